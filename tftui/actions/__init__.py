@@ -1,0 +1,1 @@
+"""The only writer: prepare, commit, follow, record."""

@@ -1,0 +1,1 @@
+"""Writes and opens support bundles."""

@@ -1,0 +1,1 @@
+"""The embedded fleet and its stand-in controllers."""

@@ -1,0 +1,1 @@
+"""Talks to the HCP Terraform API. Knows no Kubernetes."""

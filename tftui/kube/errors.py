@@ -1,0 +1,47 @@
+"""What can go wrong on the way to an API server. No message holds a credential."""
+
+from tftui.errors import TftuiError
+
+
+class KubeError(TftuiError):
+    pass
+
+
+class ConfigError(KubeError):
+    """The kubeconfig is missing, unreadable or incomplete."""
+
+
+class CredentialError(KubeError):
+    """No credential could be had, so no request was sent."""
+
+
+class UnreachableError(KubeError):
+    """The connection failed, broke or went silent."""
+
+
+class ApiError(KubeError):
+    """The server answered with a failure."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class UnauthorizedError(ApiError):
+    """401."""
+
+
+class ForbiddenError(ApiError):
+    """403. For an RBAC denial the message names the verb, resource and namespace that are missing."""
+
+
+class NotFoundError(ApiError):
+    """404."""
+
+
+class ConflictError(ApiError):
+    """409, or a failed UID precondition."""
+
+
+class GoneError(ApiError):
+    """410: the resource version or continue token is too old, so list again."""

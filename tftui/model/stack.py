@@ -1,0 +1,119 @@
+"""A Terraform object of any controller, reduced to what tftui shows and decides on."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Ref(NamedTuple):
+    namespace: str
+    name: str
+    kind: str
+    """As `--kind` spells it: `argocd`, `flux`, `workspace`, ..."""
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class Phase(StrEnum):
+    """In order of precedence: the first that is true of an object is its phase."""
+
+    DELETING = "deleting"
+    SUSPENDED = "suspended"
+    LOCKED = "locked"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+    AWAITING_APPROVAL = "awaiting-approval"
+    DRIFTED = "drifted"
+    RUNNING = "running"
+    UNKNOWN = "unknown"
+    READY = "ready"
+
+
+class Flag(StrEnum):
+    """What can be true of an object besides its phases."""
+
+    ARMED = "armed"
+    """A left-over approval or `forceUnlock: auto` will act on the next run, unseen."""
+    AUTO_APPLY = "auto-apply"
+    FROZEN = "frozen"
+    PLAN_ONLY = "plan-only"
+    STALLED = "stalled"
+
+
+class Condition(Struct, frozen=True, gc=False):
+    type: str
+    status: str
+    reason: str = ""
+    message: str = ""
+    since: datetime | None = None
+    generation: int = 0
+
+
+class Freeze(Struct, frozen=True):
+    id: str
+    by: str = ""
+    reason: str = ""
+    at: datetime | None = None
+    was_suspended: bool = False
+    """Whether the object was suspended before any freeze."""
+
+
+class Observation(Struct, frozen=True):
+    """The result of one check that an adapter made: a line of `doctor`, and evidence for `why`."""
+
+    subject: str
+    ok: bool | None
+    """None if it could not be checked."""
+    text: str
+    """One line with the real names in it."""
+    cause: str = ""
+    """The cause id that a failed check stands for."""
+    quote: str = ""
+    """The cluster's own words, if it had any. Rules read them like any other evidence."""
+    next: tuple[str, ...] = ()
+
+
+class Stack(Struct, frozen=True, kw_only=True, gc=False):
+    """All text in it is already clean of control characters."""
+
+    ref: Ref
+    controller: str
+    uid: str = ""
+    resource_version: str = ""
+    generation: int = 0
+    created: datetime | None = None
+    labels: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default
+    phase: Phase = Phase.UNKNOWN
+    flags: tuple[str, ...] = ()
+    """The other phases that are also true, and `Flag`s."""
+    reason: str = ""
+    message: str = ""
+    """The controller's whole text for this phase."""
+    source: str = ""
+    """Where `message` comes from, such as `Ready condition` or `operator log`."""
+    headline: str = ""
+    """The meaningful line of `message`."""
+    since: datetime | None = None
+    pending_plan: str = ""
+    revision: str = ""
+    attempts: int = 0
+    conditions: tuple[Condition, ...] = ()
+    depends_on: tuple[Ref, ...] = ()
+    freezes: tuple[Freeze, ...] = ()
+    observations: tuple[Observation, ...] = ()
+    """Problems that show in what is already watched, such as an armed approval or a runner that cannot start."""
+    raw: bytes = b""
+    """The object's JSON, unmasked. Only adapters read it."""
+
+    def has(self, fact: Phase | Flag) -> bool:
+        """Actions test facts, never the phase: a suspended object can be locked too."""
+        return self.phase == fact or fact in self.flags
+
+
+def rank_facts(facts: set[Phase]) -> tuple[Phase, tuple[str, ...]]:
+    """The phase, and the other true phases as flags."""
+    first, *others = [phase for phase in Phase if phase in facts] or [Phase.UNKNOWN]
+    return first, tuple(others)

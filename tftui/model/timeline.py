@@ -1,0 +1,27 @@
+"""One line of what happened."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from tftui.model.stack import Ref
+
+
+class Origin(StrEnum):
+    ACTION = "action"
+    CONDITION = "condition"
+    EVENT = "event"
+    RUN = "run"
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    id: str
+    """The same wherever the entry is met (cluster, journal, bundle), so that it is listed once."""
+    time: datetime
+    ref: Ref
+    origin: Origin
+    what: str
+    text: str = ""
+    who: str = ""
+    warning: bool = False

@@ -1,0 +1,1 @@
+"""Reads Terraform's output: plans, diagnostics, lock info, versions."""

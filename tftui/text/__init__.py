@@ -1,0 +1,1 @@
+"""Makes outside text safe: encodings, control characters, secrets."""
