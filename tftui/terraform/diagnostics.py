@@ -1,0 +1,44 @@
+"""Finds the line worth reading in a controller's message."""
+
+import re
+
+from tftui.text.safe import one_line
+
+_READ_AT_MOST = 32_768
+_ERROR_LINE = re.compile(r"(?:^|[│|:=] |\\n)[ \t]*+(Error: [^\n]*+)", re.MULTILINE)
+_PLAN_LINE = re.compile(r"^(?:Plan: \d+ to [^\n]*|Changes to Outputs(?=:))", re.MULTILINE)
+_PLAN_START = re.compile(r"will perform the following actions|^ *# \S+ (?:will|must) be ", re.MULTILINE)
+_RPC = re.compile(r"rpc error: code = \w+ desc = ?")
+_WRAPPERS = re.compile(
+    r"(?:[\s│╷╵]++"
+    r"|error running \w+(?: ?:|$)"
+    r"|(?:Plan|Apply|Destroy|Inventory|Drift detection) error(?: ?:|$)"
+    r"|exit status \d+(?: ?:|$))*+",
+    re.IGNORECASE,
+)
+
+
+def meaningful_line(message: str) -> str:
+    """Terraform's `Error:` line, a diff's `Plan:` line, or else the first line that says something."""
+    text = message[:_READ_AT_MOST]
+    # Looked for first, because a diff may quote "Error: " in a value.
+    summary = _PLAN_LINE.search(text) if "\n" in text else None
+    error = _ERROR_LINE.search(text, summary.end() if summary else 0) if "Error: " in text else None
+    if error:
+        return one_line(error[1].partition("\\n")[0])
+    if summary:
+        return one_line(summary[0])
+    if "\n" in text and _PLAN_START.search(text):
+        return "Changes found; the diff is cut short before its summary"
+    lines = [line for line in _RPC.sub("", text).splitlines() if line.strip()]
+    for line in lines:
+        if useful := without_wrappers(line):
+            return one_line(useful)
+    return one_line(lines[0] if lines else text)
+
+
+def without_wrappers(line: str) -> str:
+    """One line, less what controllers and gRPC put in front of an error. Empty if that was all."""
+    line = _RPC.sub("", line)
+    wrappers = _WRAPPERS.match(line)
+    return line[wrappers.end() if wrappers else 0 :].rstrip()
