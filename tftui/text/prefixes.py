@@ -1,0 +1,71 @@
+"""Removes what CI systems and log viewers put in front of every line."""
+
+import re
+from functools import cache
+
+_DATE_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
+_TIME = r"\d\d:\d\d:\d\d(?:\.\d{1,9})?"
+_LEVEL = r"\[(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)\]"
+_GAP = r"(?: |(?=\n)|\Z)"
+_COLOUR = r"(?:\x1b\[[\d;]{0,20}m){0,4}"
+# Terraform's own log lines start with a time in milliseconds and a level; that time is part of the line.
+_OWN_LOG_LINE = rf"\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{{3}}(?:Z|[+-]\d{{4}}) {_LEVEL}"
+
+# Shapes that nothing but a wrapper writes. They are removed wherever they start a line.
+_CERTAIN = (
+    # GitHub Actions, Azure DevOps, CircleCI, kubectl --timestamps; then GitLab's and the kubelet's stream tags
+    rf"\ufeff?{_DATE_TIME}(?: [0-9a-f]{{2}}[OE](?:\+|{_GAP})| std(?:out|err) [FP]{_GAP}|{_GAP})",
+    rf"\[{_DATE_TIME}\]{_GAP}",  # Jenkins, Buildkite
+    r"##\[(?:error|warning|debug|group|endgroup|section|command)\]",  # GitHub Actions, Azure DevOps
+    r"\x1b_bk;t=\d{1,16}\x07",  # Buildkite
+    r"(?:\x1b\[0K)?section_(?:start|end):\d{1,12}:[\w.\[\]=,-]{1,200}\r?(?:\x1b\[0K)?",  # GitLab
+    rf"\[pod/[\w.-]{{1,253}}/[\w.-]{{1,63}}\]{_GAP}",  # kubectl --prefix
+    rf"{_COLOUR}{_TIME}{_COLOUR} {_COLOUR}(?:STDOUT|STDERR|INFO|WARN|ERROR) {{0,3}}{_COLOUR} {_COLOUR}"
+    rf"(?:\[[^\]\n]{{1,300}}\] ?{_COLOUR} ?)?{_COLOUR}(?:terraform|tofu)(?:\.exe)?:{_COLOUR}{_GAP}{_COLOUR}",  # Terragrunt
+    rf'Step #\d{{1,4}}(?: - "[^"\n]{{1,200}}")?:{_GAP}',  # Cloud Build
+    rf"#\d{{1,4}} \d{{1,6}}\.\d{{1,3}}{_GAP}",  # BuildKit
+    rf"\[{_TIME}\](?:[ iWE]:\s{{1,8}}\[Step \d{{1,3}}/\d{{1,3}}\])?{_GAP}",  # TeamCity
+    rf"(?:build|error|simple)\t\d\d-\w{{3}}-\d{{4}} {_TIME}\t",  # Bamboo
+    rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME} [\w.-]{{1,253}} [\w.@-]{{1,100}}\[\d{{1,8}}\]:{_GAP}",  # journald
+)
+# `gh run view --log` names the job and the step before the time.
+_JOB_AND_STEP = rf"[^\t\n]{{1,300}}+\t[^\t\n]{{1,300}}+\t(?=\ufeff?{_DATE_TIME})"
+
+# Shapes that ordinary text can have too. They are removed only if most lines have them.
+_LIKELY = (
+    rf"{_COLOUR}\w[\w.-]{{0,100}}+ {{1,60}}+\|(?: \x1b\[0m|{_COLOUR}{_GAP})",  # docker compose
+    rf"{_TIME}(?:  | ?(?=\n)| ?\Z)",  # Jenkins pipelines
+    rf"{_TIME}{_GAP}",  # Jenkins freestyle jobs
+    rf"(?!{_LEVEL})\[[\w./][\w./:@ -]{{0,300}}+\]{_GAP}",  # Terragrunt modules, parallel stages, Drone
+    rf">{_GAP}",  # quoted in a mail or a ticket
+)
+_SAMPLE_LINES = 200
+_MOST_LAYERS = 3
+
+
+def strip_ci_prefixes(text: str) -> str:
+    """The lines as the program wrote them, indentation included. Clean text comes back as it is."""
+    # Patterns start with a newline rather than `^`, which lets the regex engine skip to the next line.
+    text = "\n" + text
+    for _ in range(_MOST_LAYERS):
+        if "\t" in text:
+            text = _at_line_start(_JOB_AND_STEP).sub("\n", text)
+        text = _at_line_start(rf"(?:(?!{_OWN_LOG_LINE})(?:{'|'.join(_CERTAIN)})){{1,4}}").sub("\n", text)
+        if not (pattern := _on_most_lines(text)):
+            break
+        text = pattern.sub("\n", text)
+    return text[1:]
+
+
+def _on_most_lines(text: str) -> re.Pattern[str] | None:
+    lines = ["\n" + line for line in text[:65536].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
+    for pattern in map(_at_line_start, _LIKELY):
+        matches = sum(1 for line in lines if pattern.match(line))
+        if matches >= 2 and matches > 0.7 * len(lines):
+            return pattern
+    return None
+
+
+@cache
+def _at_line_start(prefix: str) -> re.Pattern[str]:
+    return re.compile(rf"\n(?:{prefix})")
