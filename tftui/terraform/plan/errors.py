@@ -1,0 +1,33 @@
+"""Why a plan cannot be read."""
+
+from enum import StrEnum
+
+from tftui.errors import TftuiError
+
+MAX_BYTES = 256 * 1024 * 1024
+MAX_DEPTH = 100
+
+
+class Problem(StrEnum):
+    ENCRYPTED = "the plan is encrypted"
+    DUMMY = "the plan is a dummy"
+    INCOMPLETE = "the plan is incomplete"
+    CORRUPT = "the plan is corrupt"
+    TOO_LARGE = "the plan is too large"
+    TOO_DEEP = "the plan is nested too deep"
+    STATE = "this is a state file, not a plan"
+    NOT_A_PLAN = "this is not a plan"
+
+
+class UnreadablePlanError(TftuiError):
+    def __init__(self, problem: Problem, detail: str) -> None:
+        super().__init__(f"{problem}: {detail}")
+        self.problem = problem
+
+
+def too_deep() -> UnreadablePlanError:
+    return UnreadablePlanError(Problem.TOO_DEEP, f"the limit is {MAX_DEPTH} levels")
+
+
+def too_large() -> UnreadablePlanError:
+    return UnreadablePlanError(Problem.TOO_LARGE, f"the limit is {MAX_BYTES >> 20} MB unpacked")
