@@ -49,7 +49,7 @@ class Pod(Struct, frozen=True, kw_only=True):
     reason: str = ""
     """Why it does not run as a whole: `Unschedulable`, `Evicted`, ..."""
     message: str = ""
-    labels: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default
+    labels: dict[str, str] = {}
     containers: tuple[Container, ...] = ()
     log_container: str = ""
     """The container whose log is wanted."""
@@ -91,7 +91,7 @@ class Install(Struct, frozen=True, kw_only=True):
     name: str
     image: str = ""
     arguments: tuple[str, ...] = ()
-    environment: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default
+    environment: dict[str, str] = {}
     desired: int = 0
     ready: int = 0
     selector: str = ""
@@ -105,10 +105,10 @@ class RunInputs(Struct, frozen=True, kw_only=True):
 
     revision: str = ""
     terraform: str = ""
-    providers: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default
+    providers: dict[str, str] = {}
     """Version by source address, such as `hashicorp/kubernetes`."""
     image: str = ""
-    spec: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default
+    spec: dict[str, str] = {}
     """A digest of each top-level field of the masked spec."""
 
 

@@ -85,7 +85,7 @@ class Stack(Struct, frozen=True, kw_only=True, gc=False):
     resource_version: str = ""
     generation: int = 0
     created: datetime | None = None
-    labels: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default
+    labels: dict[str, str] = {}
     phase: Phase = Phase.UNKNOWN
     flags: tuple[str, ...] = ()
     """The other phases that are also true, and `Flag`s."""

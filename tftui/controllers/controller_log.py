@@ -1,0 +1,170 @@
+"""One controller's log from all its replicas, read once and shared by every object."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from datetime import datetime
+
+from msgspec import Struct
+
+from tftui.controllers import zap
+from tftui.controllers.install import read_replica, replicas_query
+from tftui.kube.cluster import Cluster, LogQuery, Query
+from tftui.kube.documents import decode, list_documents
+from tftui.kube.errors import ApiError, ForbiddenError, KubeError
+from tftui.kube.logs import follow_log
+from tftui.kube.mirror import Key, Mirror
+from tftui.model.evidence import Install, LogLine, Pod
+from tftui.model.stack import Ref
+from tftui.text.times import EPOCH
+
+TAIL = 20_000
+"""Lines asked of each replica at the start."""
+KEPT_ENTRIES = 40_000
+_RETRY_SECONDS = 10
+
+
+class RawEntry(Struct, gc=False):
+    """Kept unparsed: most entries are about objects that nobody looks at."""
+
+    time: datetime | None
+    origin: str
+    text: str
+    continues: str = ""
+    """The entry that these bare lines belong to, if it came in an earlier batch."""
+
+
+Listener = Callable[[list[RawEntry]], None]
+SubjectOf = Callable[[zap.ZapEntry], Ref | None]
+
+
+class ControllerLog:
+    def __init__(
+        self, cluster: Cluster, install: Callable[[], Awaitable[Install]], subject_of: SubjectOf
+    ) -> None:
+        self._cluster = cluster
+        self._install = install
+        self._subject_of = subject_of
+        self.entries: deque[RawEntry] = deque(maxlen=KEPT_ENTRIES)
+        self.listeners: list[Listener] = []
+        """Told of new entries, and with none when `problem` changes."""
+        self.problem = ""
+        self._following: asyncio.Task[None] | None = None
+
+    def about(self, ref: Ref, entries: Iterable[RawEntry]) -> list[LogLine]:
+        """The readable lines of exactly this object."""
+        lines: list[LogLine] = []
+        quoted = f'"{ref.name}"'
+        for raw in entries:
+            if quoted not in raw.text and quoted not in raw.continues:
+                continue
+            entry = zap.parse_entry(raw.continues or raw.text)
+            if raw.continues and entry and self._subject_of(entry) == ref:
+                lines += zap.continuation_lines(raw.text, raw.time, raw.origin)
+                continue
+            if raw.continues:
+                # The fields of a multi-line message come at its end.
+                entry = zap.parse_entry(f"{raw.continues}\n{raw.text}")
+            if entry and self._subject_of(entry) == ref:
+                lines += zap.readable_lines(entry, raw.time, raw.origin)
+        return lines
+
+    async def read(
+        self, *, since: datetime | None = None, previous: bool = False, tail: int | None = TAIL
+    ) -> list[RawEntry]:
+        """All replicas' entries once, oldest first."""
+        install = await self._install()
+        documents = await list_documents(self._cluster, replicas_query(install))
+        pods = [pod for document in documents if (pod := read_replica(document, install))]
+        if not pods:
+            raise KubeError(f"The controller {install.namespace}/{install.name} has no Pod")
+        entries: list[RawEntry] = []
+        failures: list[ApiError] = []
+        for pod in pods:
+            query = LogQuery(pod.namespace, pod.name, pod.log_container, False, previous, since, tail)
+            try:
+                await self._pump(query, entries.extend)
+            except ApiError as error:
+                # A standby that never restarted has no previous log, and a pending one has none at all.
+                failures.append(error)
+        if len(failures) == len(pods):
+            raise failures[0]
+        return sorted(entries, key=lambda entry: entry.time or EPOCH)
+
+    def follow(self) -> None:
+        """Keep `entries` current from now on. Calling it again does nothing."""
+        if self._following is None:
+            self._following = asyncio.create_task(self._follow())
+
+    async def close(self) -> None:
+        if self._following:
+            self._following.cancel()
+            await asyncio.wait([self._following])
+
+    async def _follow(self) -> None:
+        while True:
+            try:
+                install = await self._install()
+                break
+            except KubeError as error:
+                self._report(str(error))
+                await asyncio.sleep(_RETRY_SECONDS)
+        await self._follow_replicas(install, replicas_query(install))
+
+    async def _follow_replicas(self, install: Install, query: Query) -> None:
+        followed: set[str] = set()
+
+        def attach(upserts: list[tuple[Key, bytes]], _removed: list[Key]) -> None:
+            for _, raw in upserts:
+                pod = read_replica(decode(raw), install)
+                if pod and pod.uid not in followed:
+                    followed.add(pod.uid)
+                    tasks.create_task(self._follow_replica(pod))
+
+        def state_changed() -> None:
+            empty = f"The controller {install.namespace}/{install.name} has no Pod"
+            healthy = mirror.state.status in ("live", "polling")
+            self._report(("" if followed else empty) if healthy else mirror.state.detail)
+
+        async with asyncio.TaskGroup() as tasks:
+            mirror = Mirror(self._cluster, query, attach, state_changed)
+            await mirror.run()
+
+    async def _follow_replica(self, pod: Pod) -> None:
+        query = LogQuery(pod.namespace, pod.name, pod.log_container, follow=True, tail=TAIL)
+        while True:
+            try:
+                return await self._pump(query, self._add)
+            except KubeError as error:
+                self._report(str(error))
+                if not isinstance(error, ForbiddenError):
+                    return None
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _pump(self, query: LogQuery, take: Callable[[list[RawEntry]], None]) -> None:
+        last = ""
+        async for batch in follow_log(self._cluster, query):
+            entries = list(_group(batch, query.pod, last))
+            if entries:
+                last = entries[-1].continues or entries[-1].text
+                take(entries)
+
+    def _add(self, entries: list[RawEntry]) -> None:
+        self.problem = ""
+        self.entries.extend(entries)
+        for listener in self.listeners:
+            listener(entries)
+
+    def _report(self, problem: str) -> None:
+        if problem != self.problem:
+            self.problem = problem
+            for listener in self.listeners:
+                listener([])
+
+
+def _group(batch: list[tuple[datetime | None, str]], origin: str, last: str) -> Iterator[RawEntry]:
+    starts = [index for index, (_, line) in enumerate(batch) if index == 0 or zap.starts_entry(line)]
+    for start, end in zip(starts, [*starts[1:], len(batch)], strict=False):
+        time, first = batch[start]
+        text = "\n".join(line for _, line in batch[start:end])
+        yield RawEntry(time, origin, text, last if start == 0 and not zap.starts_entry(first) else "")
