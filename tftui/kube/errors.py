@@ -45,3 +45,11 @@ class ConflictError(ApiError):
 
 class GoneError(ApiError):
     """410: the resource version or continue token is too old, so list again."""
+
+
+class NoConfigError(ConfigError):
+    """There is no kubeconfig and no in-cluster credential at all."""
+
+
+class SilentError(UnreachableError):
+    """A followed log said nothing for a long while: it is quiet, or the connection is dead."""

@@ -1,0 +1,205 @@
+"""Reads a container's log to its real end, through broken connections and restarts."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from datetime import UTC, datetime, timedelta
+
+from msgspec.structs import replace
+
+from tftui.kube.cluster import Cluster, Document, LogQuery, Query
+from tftui.kube.documents import decode, dig
+from tftui.kube.errors import ApiError, ForbiddenError, KubeError, NotFoundError, SilentError
+from tftui.kube.link import DEFAULT_PACING, Backoff, LinkState, LinkStatus, Pacing
+from tftui.kube.pods import has_finished, restart_count
+from tftui.kube.resources import PODS
+from tftui.text.times import EPOCH
+
+LogLine = tuple[datetime | None, str]
+
+_LONGEST_STAMP = len("2006-01-02T15:04:05.999999999+07:00 ")
+_WRONG_CONTAINER = ("is not valid for pod", "container name must be specified")
+
+
+async def follow_log(
+    cluster: Cluster,
+    query: LogQuery,
+    on_state: Callable[[LinkState], None] | None = None,
+    *,
+    pacing: Pacing = DEFAULT_PACING,
+) -> AsyncGenerator[list[LogLine], None]:
+    """Batches of lines, never empty and not cleaned.
+
+    With `query.follow`, this ends when the Pod is gone, replaced or finished, and `on_state` hears of
+    `loading` (the container has not started), `live`, `stale` and `absent` (the Pod is gone).
+    """
+    if query.follow and not query.previous:
+        source = _Follower(cluster, query, on_state, pacing).lines()
+    else:
+        source = _read_once(cluster, replace(query, follow=False))
+    async with aclosing(source) as batches:
+        async for batch in batches:
+            if batch:
+                yield batch
+
+
+async def _read_once(cluster: Cluster, query: LogQuery) -> AsyncGenerator[list[LogLine], None]:
+    async with aclosing(cluster.logs(query)) as batches:
+        async for batch in batches:
+            yield [_split(line) for line in batch]
+
+
+def _split(line: str) -> LogLine:
+    space = line.find(" ", 0, _LONGEST_STAMP)
+    if space < len("2006-01-02T15:04:05Z"):
+        return None, line
+    try:
+        moment = datetime.fromisoformat(line[:space])
+        return (moment.astimezone(UTC), line[space + 1 :]) if moment.tzinfo else (None, line)
+    except (ValueError, OverflowError):
+        return None, line
+
+
+class _Cursor:
+    """The place reached in a log. A log can only be reopened at a whole second, so the overlap is skipped."""
+
+    def __init__(self) -> None:
+        self._last: datetime | None = None
+        self._lines_at_last = 0
+        # Lines from stdout and stderr are stamped apart, so the last is not always the newest.
+        self._newest = EPOCH
+        self._to_skip = 0
+        self._notices: set[str] = set()
+
+    def reopen(self, query: LogQuery) -> LogQuery:
+        self._to_skip = self._lines_at_last
+        if self._last is None:
+            return query
+        since = self._last - timedelta(seconds=1)
+        return replace(query, tail=None, since=max(since, query.since or since))
+
+    def advance(self, batch: list[str]) -> list[LogLine]:
+        fresh: list[LogLine] = []
+        for line in map(_split, batch):
+            moment = line[0]
+            if moment is None:
+                # The kubelet's own notices have no stamp, and come again on every attempt.
+                if line[1] in self._notices:
+                    continue
+                self._notices.add(line[1])
+            elif self._to_skip and moment <= self._newest:
+                self._to_skip -= moment == self._last
+                continue
+            else:
+                self._to_skip = 0
+                self._lines_at_last = self._lines_at_last + 1 if moment == self._last else 1
+                self._last, self._newest = moment, max(moment, self._newest)
+            fresh.append(line)
+        return fresh
+
+
+class _Follower:
+    def __init__(
+        self, cluster: Cluster, query: LogQuery, on_state: Callable[[LinkState], None] | None, pacing: Pacing
+    ) -> None:
+        self._cluster = cluster
+        self._query = query
+        self._on_state = on_state
+        self._state: LinkState | None = None
+        self._backoff = Backoff(pacing)
+        self._cursor = _Cursor()
+        self._restarts: int | None = None
+
+    async def lines(self) -> AsyncGenerator[list[LogLine], None]:
+        uid = None
+        while True:
+            pod: Document = {}
+            try:
+                pod = await self._read_pod()
+                uid = uid or dig(pod, "metadata", "uid")
+                if pod and dig(pod, "metadata", "uid") != uid:
+                    self._set_state("absent", f"pod {self._query.pod} was replaced")
+                    return
+                async with aclosing(self._attach(pod)) as batches:
+                    async for batch in batches:
+                        if batch:
+                            self._backoff.reset()
+                            yield batch
+                # Only a read that began after the container had finished is known to be whole.
+                if not pod or has_finished(pod, self._query.container):
+                    return
+            except SilentError:
+                continue
+            except KubeError as error:
+                if self._is_final(error, pod):
+                    return
+            await self._pause(pod)
+
+    def _is_final(self, error: KubeError, pod: Document) -> bool:
+        """Show the failure as a state, or raise it if waiting cannot help."""
+        if isinstance(error, ForbiddenError) or any(words in str(error) for words in _WRONG_CONTAINER):
+            raise error
+        if isinstance(error, NotFoundError) and not pod:
+            self._set_state("absent", str(error))
+            return True
+        if isinstance(error, ApiError) and error.status in (400, 404):
+            finished = has_finished(pod, self._query.container)
+            self._set_state("absent" if finished else "loading", str(error))
+            return finished
+        self._set_state("stale", str(error))
+        return False
+
+    async def _read_pod(self) -> Document:
+        """Empty for a user who may read logs but not Pods."""
+        try:
+            return await self._cluster.get(PODS, self._query.namespace, self._query.pod)
+        except ForbiddenError:
+            return {}
+
+    async def _attach(self, pod: Document) -> AsyncGenerator[list[LogLine], None]:
+        restarts = restart_count(pod, self._query.container)
+        if self._query.tail == 0:
+            # The newest line is read but not shown, to have a place to resume from.
+            async for _ in self._read(replace(self._query, follow=False, tail=1)):
+                pass
+            self._query = replace(self._query, tail=None)
+        queries = [self._query]
+        if self._restarts is not None and restarts > self._restarts:
+            queries.insert(0, replace(self._query, follow=False, previous=True))
+        for query in queries:
+            try:
+                async with aclosing(self._read(query)) as batches:
+                    async for batch in batches:
+                        if query.follow:
+                            self._restarts = restarts
+                            self._set_state("live")
+                        yield batch
+            except ApiError as error:
+                if not (query.previous and error.status == 400):
+                    raise
+
+    async def _read(self, query: LogQuery) -> AsyncGenerator[list[LogLine], None]:
+        async with aclosing(self._cluster.logs(self._cursor.reopen(query))) as batches:
+            async for batch in batches:
+                yield self._cursor.advance(batch)
+
+    async def _pause(self, pod: Document) -> None:
+        """Wait before the next attempt, but no longer than until the Pod changes: a runner is short-lived."""
+        this_pod = Query(PODS, self._query.namespace, fields=f"metadata.name={self._query.pod}")
+        version = dig(pod, "metadata", "resourceVersion")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._backoff.next_delay()):
+                if pod:
+                    with suppress(KubeError):
+                        async with aclosing(self._cluster.watch(this_pod, "0")) as batches:
+                            async for changes in batches:
+                                seen = (dig(decode(c.raw), "metadata", "resourceVersion") for c in changes)
+                                if any(other != version for other in seen):
+                                    return
+                await asyncio.Event().wait()
+
+    def _set_state(self, status: LinkStatus, detail: str = "") -> None:
+        state = LinkState(status, detail)
+        if state != self._state and self._on_state:
+            self._on_state(state)
+        self._state = state

@@ -1,0 +1,31 @@
+"""What a Pod's status says about the life of its containers."""
+
+from tftui.kube.cluster import Document
+from tftui.kube.documents import dig
+
+
+def restart_count(pod: Document, container: str) -> int:
+    return int(dig(_status(pod, container), "restartCount", default=0))
+
+
+def has_finished(pod: Document, container: str) -> bool:
+    """Whether the container has stopped and will not be started again."""
+    if dig(pod, "status", "phase") in ("Succeeded", "Failed"):
+        return True
+    ended = dig(_status(pod, container), "state", "terminated")
+    if ended is None:
+        return False
+    policy = dig(pod, "spec", "restartPolicy", default="Always")
+    for init in dig(pod, "spec", "initContainers", default=[]):
+        if dig(init, "name") == container:
+            policy = dig(init, "restartPolicy", default="Never" if policy == "Never" else "OnFailure")
+    return bool(policy == "Never" or (policy == "OnFailure" and dig(ended, "exitCode") == 0))
+
+
+def _status(pod: Document, container: str) -> object:
+    statuses = (
+        status
+        for field in ("containerStatuses", "initContainerStatuses")
+        for status in dig(pod, "status", field, default=[])
+    )
+    return next((status for status in statuses if dig(status, "name") == container), None)
