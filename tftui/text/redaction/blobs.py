@@ -1,0 +1,24 @@
+"""Finds text that is hidden in base64, so that it can be searched like any other."""
+
+import string
+from collections.abc import Iterator
+
+from tftui.text.redaction.shapes import decode_base64
+from tftui.text.redaction.spans import pattern
+
+_ALPHABET = string.ascii_letters + string.digits + "+/"
+_MARK_ALPHABET = bytes(ord("b" if chr(byte) in _ALPHABET else " ") for byte in range(256))
+_SHORTEST = b"b" * 28
+# Tools wrap base64 at 64 or 76 columns.
+_BLOB = r"(?:(?:[\w+/]{64}|[\w+/]{76})\n *+(?=[\w+/=]++(?:\n|\Z)))*+[\w+/-]*+={0,2}"
+
+
+def find_blobs(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and content of each."""
+    marks, end = text.encode("ascii", "replace").translate(_MARK_ALPHABET), 0
+    while (start := marks.find(_SHORTEST, end)) >= 0:
+        start += text[start - 1 : start] == "\\"
+        blob = pattern(_BLOB).match(text, start)
+        end = blob.end() if blob else start + 1
+        if content := decode_base64("".join(text[start:end].split())):
+            yield start, end, content

@@ -1,0 +1,153 @@
+"""Which names announce a secret, and which values are safe to remove wherever they appear."""
+
+from enum import IntEnum
+from functools import lru_cache
+
+from tftui.text.redaction.spans import pattern
+
+
+class Secrecy(IntEnum):
+    """What a name says about its value."""
+
+    LABEL = 0
+    """It names or describes something: `secret_name`, `region`."""
+    UNKNOWN = 1
+    POSSIBLE = 2
+    """A secret or the name of one: `secret`, `key`. The value decides."""
+    CERTAIN = 3
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SECRET_ENDINGS = (
+    "password",
+    "passwd",
+    "passphrase",
+    "token",
+    "apikey",
+    "accesskey",
+    "secretkey",
+    "privatekey",
+)
+_SECRET_WORDS = _words("pass pwd authorization cookie dockerconfigjson")
+_POSSIBLE_WORDS = _words("secret secrets credential credentials creds auth key sig signature salt dsn")
+_SECRET_KINDS = _words(
+    """access account api app application auth client consumer encryption hmac jwt licence license master
+    oauth primary private secondary secret session shared signing storage subscription webhook"""
+)
+_PUBLIC_KINDS = _words(
+    "cache continuation existing hash host idempotency kms next object page partition public pull range sort"
+)
+_LABEL_WORDS = _words(
+    """account accessor address algorithm arn arns at audience branch bucket chart class cluster commit count
+    database db description dir domain enabled endpoint env environment error expiration expires expiry failed
+    file files fingerprint format group host hostname id identifier ids image issuer kind label length
+    location method mode module name names namespace org organization owner path policy prefix profile project
+    provider reason ref region repo repository required revision role seconds selector service sha size sku
+    source stage status suffix tag team tier time timeout ttl type uri url user username version workspace
+    zone"""
+)
+# Words that fill addresses, names and error text. A value made of them is not removed by value.
+_COMMON_WORDS = _words(
+    """access account admin administrator agent api app apps argocd aws azure backend backup basic bearer
+    bucket cache central cloud cluster config controller credentials creds data database db debug default demo
+    denied dev development disabled dns docker east eks empty enabled error eu example expired external failed
+    false flux frontend gateway gcp git github gitlab gke google grafana helm infra infrastructure ingress
+    internal invalid k8s kube kubernetes large latest local localhost logs main management manager master
+    medium micro missing mongodb monitoring mysql network networking nginx none north null oauth oauth2
+    operator optional outputs password platform postgres postgresql primary private prod production provider
+    public rabbitmq redacted redis registry release replica required root runner sandbox secondary secret
+    secrets sensitive server service services shared small south stable stage staging standard state storage
+    string subnet system team terraform test testing tf tfplan tfstate tls tofu token true ubuntu unauthorized
+    undefined unknown us user vault vpc web west worker workspace"""
+)
+_PATH = r"(?:~|\.{1,2})?(?:/[a-z0-9_.-]+)+/?"
+_PUBLIC_VALUE = "|".join(  # noqa: FLY002 - one alternative a line
+    (
+        r"v?[\d.:/,TZ+-]{1,40}(?:[KMGT]i?B?|ms|[smhd]|-(?:alpha|beta|rc|eks|gke)[\w.]*)?",  # numbers, times
+        r"[a-z]{2,12}(?:-gov)?-(?:north|south|east|west|central)[a-z]*-?\d(?:-?[a-z])?",
+        r"arn:[\w-]+:\S+|/subscriptions/\S+|projects/\S+",
+        r"(?:ami|eni|i|igw|nat|rtb|sg|snap|subnet|tgw|vol|vpc|vpce)-[0-9a-f]{3,17}",
+        r"(?:run|ws|plan|apply|apool|prj|cv)-[A-Za-z0-9]{16}|(?:plan|tfplan|tfstate)-[\w.-]+",
+        r"(?:[\w./-]+[@/])?sha\d+:[0-9a-f]+|[\w.-]+/[0-9a-f]{40}",
+        r"(?:[a-z0-9._-]+@)?(?:[a-z0-9-]+\.)+(?:com|net|org|io|dev|cloud|local|internal|svc|[a-z]{2})(?::\d+)?",
+        r"[a-z0-9.-]+(?::\d+)?(?:/[a-z0-9._-]+)+(?::[\w.-]+)?|[a-z-]+:v?\d+\.[\w.-]+",  # images, namespace/name
+        r"(?:var|local|module|data|[a-z0-9]+_[a-z0-9_]+)\.[a-z_][\w.\[\]\"-]*",
+        r"(?:db\.|cache\.)?[a-z]\d[a-z-]{0,5}\.\d*[a-z]+|Standard_\w+",  # machine sizes
+        _PATH,
+    )
+)
+_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+SHORTEST_SECRET = 6
+
+
+@lru_cache(maxsize=4096)
+def secrecy(name: str) -> Secrecy:
+    """Only the last part of a dotted name counts: `random_password.db` is an address, `db.password` is not."""
+    words = [word.lower() for word in pattern(_WORD).findall(name.rpartition(".")[2])]
+    if not words:
+        return Secrecy.UNKNOWN
+    if words[:2] == ["tf", "token"] or words[-2:] in (["connection", "string"], ["secret", "string"]):
+        return Secrecy.CERTAIN
+    # `password_db` and `token_prod` are secrets; `password_file` and `token_type` are not.
+    if words[-1] in _LABEL_WORDS and not (words[-1] in ("db", "user") and words[0] == "password"):
+        return Secrecy.LABEL
+    verdict = Secrecy.POSSIBLE if words[:2] == ["tf", "var"] else Secrecy.UNKNOWN
+    for before, word in zip(["", *words], words, strict=False):
+        if before in _PUBLIC_KINDS and (word in _POSSIBLE_WORDS or word == "token"):
+            return Secrecy.LABEL
+        if word.endswith(_SECRET_ENDINGS) or (word in _SECRET_WORDS and word == words[-1]):
+            return Secrecy.CERTAIN
+        if word in ("key", "secret") and (before in _SECRET_KINDS or (word == "secret" and "_" in name)):
+            return Secrecy.CERTAIN
+        if word in _POSSIBLE_WORDS or word in _SECRET_WORDS or word.endswith("secret"):
+            verdict = Secrecy.POSSIBLE
+    return verdict
+
+
+def is_path(value: str) -> bool:
+    return bool(pattern(_PATH).fullmatch(value))
+
+
+def is_distinctive(value: str, named: Secrecy = Secrecy.UNKNOWN) -> bool:
+    """Whether the value is enough like a password to be removed from any text that holds it."""
+    if named is Secrecy.CERTAIN:
+        words = pattern(r"[ _-]").split(value.lower())
+        ordinary = len(words) <= 2 and _COMMON_WORDS.issuperset(words)
+        return len(value) >= SHORTEST_SECRET and not ordinary and not is_path(value) and len(set(value)) > 2
+    if len(value) < 8 or len(set(value)) < 4:
+        return False
+    if len(value) < 300 and pattern(_PUBLIC_VALUE).fullmatch(value):
+        return False
+    if "://" in value:
+        return named is not Secrecy.LABEL and any(map(is_random, pattern(r"[^\w-]").split(value)))
+    if pattern(r"[A-Za-z0-9 ._-]+").fullmatch(value):
+        return _is_distinctive_name(value, named)
+    return not pattern(r"\s|^[\[{(<$-]").search(value) or any(map(is_random, value.split()))
+
+
+def _is_distinctive_name(value: str, named: Secrecy) -> bool:
+    parts = pattern(r"[ ._-]+").split(value)
+    if named is Secrecy.LABEL:
+        return value != value.lower() and any(map(is_random, parts))
+    words = [word.lower() for part in parts for word in pattern(_WORD).findall(part) if len(word) > 1]
+    if any(
+        len(part) > 5 and not pattern(r"(?:[A-Z]?[a-z]{2,})+\d*|[A-Z]*\d*").fullmatch(part) for part in parts
+    ):
+        return True
+    if 2 * sum(word in _COMMON_WORDS for word in words) >= len(words) + any(map(_hints_at_secret, words)):
+        return False
+    if len(parts) == 1 and not value.isalpha():
+        return True
+    return len(value) >= (16 if value.isalpha() and value[1:].islower() else 12)
+
+
+def _hints_at_secret(word: str) -> bool:
+    return word in ("secret", "pw") or word in _SECRET_WORDS or word.endswith(_SECRET_ENDINGS)
+
+
+def is_random(word: str) -> bool:
+    """Long, with letters and digits that alternate as they do in generated keys."""
+    return len(word) >= 16 and len(pattern(r"[A-Za-z]\d|[a-z][A-Z](?![a-z]{2})").findall(word[:200])) >= 3
