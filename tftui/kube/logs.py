@@ -76,7 +76,7 @@ class _Cursor:
         if self._last is None:
             return query
         since = self._last - timedelta(seconds=1)
-        return replace(query, tail=None, since=max(since, query.since or since))
+        return replace(query, since=max(since, query.since or since))
 
     def advance(self, batch: list[str]) -> list[LogLine]:
         fresh: list[LogLine] = []
@@ -143,6 +143,7 @@ class _Follower:
             self._set_state("absent", str(error))
             return True
         if isinstance(error, ApiError) and error.status in (400, 404):
+            self._forget_tail()
             finished = has_finished(pod, self._query.container)
             self._set_state("absent" if finished else "loading", str(error))
             return finished
@@ -162,7 +163,7 @@ class _Follower:
             # The newest line is read but not shown, to have a place to resume from.
             async for _ in self._read(replace(self._query, follow=False, tail=1)):
                 pass
-            self._query = replace(self._query, tail=None)
+            self._forget_tail()
         queries = [self._query]
         if self._restarts is not None and restarts > self._restarts:
             queries.insert(0, replace(self._query, follow=False, previous=True))
@@ -172,11 +173,16 @@ class _Follower:
                     async for batch in batches:
                         if query.follow:
                             self._restarts = restarts
+                            self._forget_tail()
                             self._set_state("live")
                         yield batch
             except ApiError as error:
                 if not (query.previous and error.status == 400):
                     raise
+
+    def _forget_tail(self) -> None:
+        """The tail limits what was written before we came. Nothing written since may be left out."""
+        self._query = replace(self._query, tail=None)
 
     async def _read(self, query: LogQuery) -> AsyncGenerator[list[LogLine], None]:
         async with aclosing(self._cluster.logs(self._cursor.reopen(query))) as batches:

@@ -32,9 +32,7 @@ def parse_selector(text: str) -> LabelTest:
 def _requirement(term: str) -> LabelTest:
     match = re.fullmatch(_REQUIREMENT, term)
     if match is None:
-        raise UsageError(
-            f'bad label selector at "{one_line(term, 80)}": use key=value, key!=value, key in (a,b), key or !key'
-        )
+        raise UsageError(f'bad label selector at "{one_line(term, 80)}": use k=v, k!=v, k in (a,b), k or !k')
     key = match["key"] or match["absent"]
     if match["order"]:
         sign, bound = (1 if match["order"] == ">" else -1), int(match["bound"])

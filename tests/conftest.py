@@ -1,0 +1,48 @@
+import os
+
+import pytest
+
+_OUTSIDE_SETTINGS = (
+    "KUBERNETES_SERVICE_",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "TFE_",
+    "TF_TOKEN_",
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty home, so that no test sees the developer's clusters, tokens, settings or history."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("KUBECONFIG", str(folder / ".kube" / "config"))
+    for kind in ("config", "state", "cache", "data"):
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(folder / kind))
+    for name in list(os.environ):
+        if name.upper().startswith(_OUTSIDE_SETTINGS):
+            monkeypatch.delenv(name)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def apiserver(tmp_path_factory):
+    from tests.support.apiserver import ApiServer
+
+    with ApiServer(tmp_path_factory.mktemp("apiserver")) as server:
+        yield server
+
+
+@pytest.fixture
+def namespace(apiserver):
+    return apiserver.new_namespace()
+
+
+@pytest.fixture
+def relay(apiserver):
+    from tests.support.relay import Relay
+
+    with Relay(apiserver) as running:
+        yield running

@@ -1,0 +1,73 @@
+"""httpx: its import, its connection pools, and words for its errors."""
+
+import os
+import ssl
+import sys
+from collections.abc import AsyncIterator
+
+from tftui.kube.endpoint import Endpoint, tls_context
+from tftui.kube.errors import ConfigError
+from tftui.text.safe import one_line
+
+# httpx tries to import its own command line, which doubles its cost wherever click is installed.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+import httpx  # noqa: E402
+
+__all__ = ["NETWORK_ERRORS", "NOT_SENT_ERRORS", "describe", "httpx", "open_pool", "whole_lines"]
+
+NETWORK_ERRORS = (httpx.RequestError, httpx.InvalidURL, OSError)
+NOT_SENT_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL)
+
+# Each stream holds a connection, so a cap on them would let logs starve requests. Idle ones are dropped
+# before a silent link is noticed, so that the next attempt does not pick a dead one.
+_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=15)
+
+
+def open_pool(endpoint: Endpoint, certificate: bytes = b"", key: bytes = b"") -> httpx.AsyncHTTPTransport:
+    try:
+        httpx.URL(endpoint.url)
+        proxy = httpx.Proxy(endpoint.proxy) if endpoint.proxy else None
+    except (httpx.InvalidURL, ValueError):
+        raise ConfigError("the server or its proxy is not a valid address") from None
+    if proxy and proxy.url.scheme == "https":
+        proxy.ssl_context = tls_context(Endpoint(endpoint.proxy, endpoint.authority, endpoint.insecure))
+    return httpx.AsyncHTTPTransport(
+        verify=tls_context(endpoint, certificate, key), proxy=proxy, limits=_LIMITS
+    )
+
+
+def describe(error: BaseException) -> str:
+    """The innermost reason. The text of a protocol error is left out, as it can quote a header."""
+    if isinstance(error, httpx.TimeoutException | TimeoutError):
+        return "no answer in time"
+    if isinstance(error, httpx.ProxyError):
+        return f"the proxy refused: {one_line(str(error), 100)}"
+    reason = "the connection broke"
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return f"its certificate is not trusted: {cause.verify_message}"
+        if isinstance(cause, ssl.SSLError):
+            if cause.errno == ssl.SSL_ERROR_SSL:
+                return f"TLS failed: {str(cause.reason).lower().replace('_', ' ')}"
+        elif isinstance(cause, OSError) and cause.errno:
+            reason = (os.strerror(cause.errno) if cause.errno > 0 else str(cause.strerror)).lower()
+        cause = (
+            cause.exceptions[0] if isinstance(cause, ExceptionGroup) else cause.__cause__ or cause.__context__
+        )
+    return reason
+
+
+async def whole_lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """Blocks of complete lines, without the last newline. Only a newline ends a line, unlike in httpx."""
+    unfinished: list[bytes] = []
+    async for chunk in chunks:
+        lines, newline, rest = chunk.rpartition(b"\n")
+        if newline:
+            yield b"".join((*unfinished, lines))
+            unfinished.clear()
+        if rest:
+            unfinished.append(rest)
+    if unfinished:
+        yield b"".join(unfinished)
