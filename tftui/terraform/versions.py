@@ -25,7 +25,7 @@ _PUBLIC_REGISTRY = r"^registry\.(?:terraform\.io|opentofu\.org)/"
 class Versions(Struct, frozen=True):
     terraform: str = ""
     """Empty if the text does not say."""
-    providers: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default
+    providers: dict[str, str] = {}
     """Version by source address, such as `hashicorp/kubernetes`."""
 
 

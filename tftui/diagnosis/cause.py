@@ -1,0 +1,52 @@
+"""The shape of the rule tables."""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+from tftui.model.finding import Severity, Step
+
+
+class Weight(IntEnum):
+    """How much a match explains. Of several in one error, the heaviest names the cause."""
+
+    HINT = 0
+    """Says which step failed, and the reason may well be elsewhere."""
+    UNRECOGNISED = 1
+    WRAPPER = 2
+    """Often encloses a better reason: `Error acquiring the state lock: ... AccessDenied`."""
+    SYMPTOM = 3
+    """Has many reasons: a timeout, a refused connection."""
+    SPECIFIC = 4
+    STAGE = 5
+    """Says more than what it encloses: a 403 on a module download is no matter of cloud permissions."""
+    EXACT = 6
+    ROOT = 7
+    """Explains the other errors of the same run too: a full disk, a kill."""
+
+
+class Rule(Struct, frozen=True):
+    """Ways to spell a cause. Each text is a list in the notation of `phrases`."""
+
+    phrases: str
+    weight: Weight | None = None
+    """The cause's own, unless given."""
+    within: str = ""
+    """One of these must be in the error or its surroundings."""
+    unless: str = ""
+    platform: str = ""
+
+
+class Cause(Struct, frozen=True):
+    id: str
+    title: str
+    meaning: str
+    steps: tuple[Step, ...]
+    """`{name}` is a detail that a phrase caught, or `object` or `namespace`; else it reads "the name"."""
+    rules: tuple[Rule, ...] = ()
+    weight: Weight = Weight.SPECIFIC
+    severity: Severity = Severity.ERROR
+    details: str = ""
+    """Phrases that prove nothing, but catch details once the cause is known."""
+    same: tuple[str, ...] | None = None
+    """The details that objects must share to be one problem. Without them, their wording decides."""

@@ -1,0 +1,211 @@
+"""Says what is wrong with one object, from whatever evidence has been gathered."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from tftui.diagnosis.background import background_leads, horizon, setting_of
+from tftui.diagnosis.cause import Cause, Weight
+from tftui.diagnosis.changes import change_findings
+from tftui.diagnosis.dependencies import missing_target
+from tftui.diagnosis.locks import lock_finding, lock_from_error
+from tftui.diagnosis.pods import mixed_users, pod_leads
+from tftui.diagnosis.reading import Lead, corroborate, rank, read_text
+from tftui.diagnosis.rules import CAUSES
+from tftui.diagnosis.wording import build_finding
+from tftui.model.evidence import Evidence, Lock
+from tftui.model.finding import Finding, Quote, Severity, Step
+from tftui.model.stack import Observation, Phase, Ref, Stack
+from tftui.terraform.diagnostics import meaningful_line
+
+_UNSETTLED = (Phase.FAILED, Phase.LOCKED, Phase.DELETING, Phase.RUNNING, Phase.UNKNOWN)
+_LOCK_ID = re.compile(r"Lock Identifier:? (\S+)")
+_QUOTED = 2400
+
+
+def diagnose(evidence: Evidence) -> list[Finding]:
+    """Findings for one object, most important first. Empty if all is well."""
+    stack = evidence.stack
+    if stack is None:
+        return [lead.finding for lead in _ranked([], _observed(evidence.observations, None))]
+    stated = _stated(evidence, stack)
+    found = _observed((*stack.observations, *evidence.observations), stack.ref)
+    if any(map(stack.has, _UNSETTLED)):
+        found += _from_pods(evidence, stack)
+        found += _from_background(evidence, stack, [*stated, *found])
+    findings = [_with_pod_users(lead.finding, evidence) for lead in _ranked(stated, found)]
+    if stack.has(Phase.FAILED):
+        if not any(finding.severity is Severity.ERROR for finding in findings):
+            summary = meaningful_line(stack.message) or stack.reason or "Failed without saying why"
+            findings.insert(0, _status_finding("unrecognised", summary, stack))
+        if evidence.inputs and evidence.last_good:
+            findings += change_findings(evidence.last_good, evidence.inputs, stack.ref)
+    findings += _waiting(evidence, stack)
+    findings.sort(key=lambda finding: list(Severity).index(finding.severity))
+    return [replace(finding, since=stack.since) for finding in findings]
+
+
+def _stated(evidence: Evidence, stack: Stack) -> list[Lead]:
+    """What the object itself gives as its current failure."""
+    failed, locked = stack.has(Phase.FAILED), stack.has(Phase.LOCKED)
+    leads = []
+    if failed or locked or stack.has(Phase.DELETING):
+        setting = setting_of(stack, stack.reason)
+        is_failure = stack.phase is Phase.FAILED
+        leads = read_text(stack.message, _source(stack), stack.ref, setting=setting, failed=is_failure)
+    if locked:
+        lock = Lead(lock_finding(_lock(evidence, stack), stack.ref, _quote(stack)), Weight.ROOT, checked=True)
+        others = [
+            lead for lead in leads if lead.weight > Weight.WRAPPER and lead.finding.cause != "state-locked"
+        ]
+        return [lock, *others]
+    return leads
+
+
+def _lock(evidence: Evidence, stack: Stack) -> Lock:
+    text = "\n".join([stack.message, *(condition.message for condition in stack.conditions)])
+    named = _LOCK_ID.search(text)
+    return evidence.lock or lock_from_error(text) or Lock(id=named[1] if named else "")
+
+
+def _observed(observations: tuple[Observation, ...], ref: Ref | None) -> list[Lead]:
+    leads = []
+    for seen in dict.fromkeys(observations):
+        if seen.ok is not False or not seen.cause:
+            continue
+        cause = CAUSES.get(seen.cause) or Cause(seen.cause, seen.cause.replace("-", " ").capitalize(), "", ())
+        quoted = [lead for lead in read_text(seen.quote, seen.subject, ref) if lead.weight > Weight.WRAPPER]
+        finding = build_finding(
+            cause,
+            seen.text,
+            ref=ref,
+            evidence=(Quote(seen.subject, seen.quote[:_QUOTED] or seen.text),),
+            first_steps=tuple(map(Step, seen.next)),
+        )
+        for lead in quoted:
+            if lead.finding.cause == cause.id:
+                finding = replace(finding, signature=lead.finding.signature)
+        leads.append(Lead(finding, cause.weight, checked=True))
+        if cause.severity is Severity.ERROR:
+            leads += [lead for lead in quoted if lead.weight > cause.weight]
+    return leads
+
+
+def _from_pods(evidence: Evidence, stack: Stack) -> list[Lead]:
+    if not evidence.pods:
+        return []
+    since = horizon(evidence, stack)
+    # A Pod that is still trying to start is current, however old. One that has ended may be a record.
+    current = [pod for pod in evidence.pods if pod.phase == "Pending" or (pod.created or since) >= since]
+    return [lead for pod in current for lead in pod_leads(pod, stack.ref)]
+
+
+def _from_background(evidence: Evidence, stack: Stack, known: list[Lead]) -> list[Lead]:
+    """Other sources may confirm a known cause or explain a symptom, and supply one only where none is known."""
+    errors = [lead for lead in known if lead.finding.severity is Severity.ERROR]
+    causes = {lead.finding.cause for lead in errors}
+    said = any(lead.weight > Weight.HINT for lead in errors)
+    # A crashed runner's log says why it crashed.
+    symptom = Weight.SPECIFIC if causes >= {"runner-crashed"} else Weight.ROOT
+    conclusive = any(map(_is_conclusive, errors))
+    leads = []
+    for position, source in enumerate(background_leads(evidence, stack)):
+        explains = position == 0 and not conclusive
+        leads += [
+            lead
+            for lead in source
+            if not said or lead.finding.cause in causes or (explains and lead.weight >= symptom)
+        ]
+        said = said or any(lead.weight > Weight.UNRECOGNISED or lead.diagnostic for lead in source)
+        causes |= {lead.finding.cause for lead in leads}
+    return leads
+
+
+def _is_conclusive(lead: Lead) -> bool:
+    return lead.weight >= Weight.SPECIFIC or (lead.diagnostic and lead.weight is Weight.UNRECOGNISED)
+
+
+def _ranked(stated: list[Lead], found: list[Lead]) -> list[Lead]:
+    """The object's own error leads, unless it is a mere symptom. Each cause in `found` appears once."""
+    leading = bool(stated) and _is_conclusive(stated[0])
+    leads = list(stated)
+    for lead in found:
+        twin = next((i for i, other in enumerate(leads) if other.finding.cause == lead.finding.cause), None)
+        if twin is None:
+            leads.append(lead)
+        elif _is_better_worded(lead, leads[twin]):
+            leads[twin] = replace(corroborate(lead, leads[twin]), weight=max(lead.weight, leads[twin].weight))
+        else:
+            leads[twin] = corroborate(leads[twin], lead)
+    if any(lead.weight > Weight.HINT and lead.finding.severity is Severity.ERROR for lead in leads):
+        leads = [lead for lead in leads if lead.weight > Weight.HINT or lead.finding.cause != "unrecognised"]
+    first = leads[:1] if leading else []
+    return first + sorted(leads[len(first) :], key=rank)
+
+
+def _is_better_worded(lead: Lead, other: Lead) -> bool:
+    """A check or a Pod state has the real names and limits in it, which a quoted error may lack."""
+    return other.weight is Weight.HINT < lead.weight or (lead.checked and not other.checked)
+
+
+def _with_pod_users(finding: Finding, evidence: Evidence) -> Finding:
+    if finding.cause == "workload-identity-unreadable":
+        for pod in evidence.pods:
+            if users := mixed_users(pod):
+                summary = f"The workload identity token is unreadable: {users}"
+                return replace(
+                    finding, summary=summary, evidence=(*finding.evidence, Quote(f"Pod {pod.name}", users))
+                )
+    return finding
+
+
+def _waiting(evidence: Evidence, stack: Stack) -> Iterator[Finding]:
+    """States that are no failure, yet keep the object from being ready."""
+    if stack.has(Phase.BLOCKED):
+        summary = meaningful_line(stack.message) if stack.phase is Phase.BLOCKED else ""
+        targets = ", ".join(map(str, stack.depends_on))
+        if target := missing_target(stack):
+            yield _status_finding(
+                "dependency-missing", f"Depends on {target}, which does not exist", stack, dependency=target
+            )
+        else:
+            yield _status_finding(
+                "dependency-not-ready", summary or f"Waits for {targets}", stack, dependency=targets
+            )
+    if stack.has(Phase.AWAITING_APPROVAL):
+        plan = f"Plan {stack.pending_plan}" if stack.pending_plan else "A plan"
+        summary = ": ".join(filter(None, (f"{plan} waits for approval", evidence.plan_summary)))
+        yield _status_finding("awaiting-approval", summary, stack)
+    if stack.has(Phase.DRIFTED):
+        line = meaningful_line(stack.message)
+        counts = f": {line.removeprefix('Plan: ').rstrip('.')}" if line.startswith("Plan: ") else ""
+        yield _status_finding(
+            "drift-detected", f"The infrastructure differs from the configuration{counts}", stack
+        )
+    if stack.has(Phase.SUSPENDED):
+        yield _suspended(stack)
+
+
+def _suspended(stack: Stack) -> Finding:
+    if not stack.freezes:
+        return _status_finding("suspended", "Suspended: nothing is planned or applied", stack, freeze="none")
+    ids = ", ".join(freeze.id for freeze in stack.freezes)
+    finding = _status_finding("suspended", f"Suspended by freeze {ids}", stack, freeze=ids)
+    quotes = tuple(
+        Quote(f"freeze {freeze.id}", f"By {freeze.by or 'someone'}: {freeze.reason or 'no reason given'}")
+        for freeze in stack.freezes
+    )
+    return replace(finding, evidence=quotes, next=(Step(f"Thaw freeze {ids} when its reason has passed."),))
+
+
+def _status_finding(cause_id: str, summary: str, stack: Stack, **details: str) -> Finding:
+    return build_finding(CAUSES[cause_id], summary, ref=stack.ref, details=details, evidence=_quote(stack))
+
+
+def _quote(stack: Stack) -> tuple[Quote, ...]:
+    return (Quote(_source(stack), stack.message[:_QUOTED].strip()),) if stack.message else ()
+
+
+def _source(stack: Stack) -> str:
+    return stack.source or "status"

@@ -1,0 +1,119 @@
+"""Turns the findings of many objects into a few causes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from tftui.diagnosis.dependencies import Edges, cycles, missing_target, reachable, reverse
+from tftui.diagnosis.rules import CAUSES
+from tftui.diagnosis.wording import build_finding
+from tftui.model.finding import Finding, Quote, Severity, Step
+from tftui.model.stack import Phase, Ref, Stack
+
+_WAITING = "dependency-not-ready"
+# These explain the error of their object, and are no problem of their own.
+_FOOTNOTES = {"provider-upgraded", "inputs-changed"}
+_NAMED_IN_CYCLE = 6
+
+
+def group_findings(stacks: Mapping[Ref, Stack], findings: Mapping[Ref, Sequence[Finding]]) -> list[Finding]:
+    """One finding for each problem, most important first."""
+    waits_for = {
+        ref: _unready(stack, stacks) for ref, stack in stacks.items() if stack.phase is Phase.BLOCKED
+    }
+    holds_up = reverse(waits_for)
+    loops = cycles(waits_for)
+    rows = [_cycle_row(members, waits_for, stacks) for members in loops]
+    leading = list(rows)
+    for ref, stack in stacks.items():
+        own = list(findings.get(ref, ()))
+        if ref in waits_for:
+            if waits_for[ref]:
+                own = [finding for finding in own if finding.cause != _WAITING]
+            leading += [finding for finding in own if finding.cause in (_WAITING, "dependency-missing")]
+        elif ref in holds_up:
+            own = _as_root(stack, own)
+            leading.append(own[0])
+        rows += _rows_of(own)
+    blocked = defaultdict(set)
+    for signature, roots in _by_signature(leading).items():
+        blocked[signature].update(reachable(holds_up, [ref for root in roots for ref in root.objects], set()))
+    grouped = [_combine(alike, blocked[signature]) for signature, alike in _by_signature(rows).items()]
+    return sorted(grouped, key=_importance)
+
+
+def _unready(stack: Stack, stacks: Mapping[Ref, Stack]) -> list[Ref]:
+    """The dependencies in view that hold it up."""
+    if missing_target(stack):
+        return [ref for ref in stack.depends_on if ref in stacks and stacks[ref].has(Phase.FAILED)]
+    return [ref for ref in stack.depends_on if ref in stacks and stacks[ref].phase is not Phase.READY]
+
+
+def _as_root(stack: Stack, own: list[Finding]) -> list[Finding]:
+    """A root always gets a row, and one that is merely suspended gets a row to itself."""
+    if own and own[0].cause == "suspended":
+        return [replace(own[0], signature=f"suspended:{stack.ref}"), *own[1:]]
+    if own and (stack.phase not in (Phase.RUNNING, Phase.UNKNOWN) or own[0].severity is Severity.ERROR):
+        return own
+    state = "has no status yet" if stack.phase is Phase.UNKNOWN else f"is {stack.phase}"
+    summary = f"{stack.ref} {state}, and others wait for it"
+    waited_for = build_finding(
+        CAUSES[_WAITING], summary, ref=stack.ref, details={"dependency": str(stack.ref)}
+    )
+    return [replace(waited_for, since=stack.since), *own]
+
+
+def _rows_of(own: Sequence[Finding]) -> Iterator[Finding]:
+    for position, finding in enumerate(own):
+        warns = finding.severity is Severity.WARNING and finding.cause not in _FOOTNOTES
+        # A warning must not hide what the object is waiting for.
+        awaited = finding.severity is Severity.INFO and own[0].severity is Severity.WARNING
+        if position == 0 or warns or awaited or finding.cause == "dependency-missing":
+            yield finding
+
+
+def _cycle_row(members: list[Ref], waits_for: Edges, stacks: Mapping[Ref, Stack]) -> Finding:
+    names = [str(ref) for ref in members[:_NAMED_IN_CYCLE]]
+    more = f" and {len(members) - len(names)} more" if len(members) > len(names) else ""
+    summary = (
+        f"{', '.join(names)}{more} wait for each other" if members[1:] else f"{names[0]} waits for itself"
+    )
+    evidence = tuple(
+        Quote("spec.dependsOn", f"{ref} depends on {', '.join(map(str, waits_for[ref]))}")
+        for ref in members[:_NAMED_IN_CYCLE]
+    )
+    return replace(
+        build_finding(CAUSES["dependency-cycle"], summary, ref=None, evidence=evidence),
+        next=(Step("Take one of these entries out of spec.dependsOn: none can go first.", "dependencies"),),
+        signature=f"dependency-cycle:{members[0]!r}",
+        objects=tuple(members),
+        since=min((since for ref in members if (since := stacks[ref].since)), default=None),
+    )
+
+
+def _by_signature(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
+    alike = defaultdict(list)
+    for finding in findings:
+        alike[finding.signature].append(finding)
+    return alike
+
+
+def _combine(alike: list[Finding], blocked: set[Ref]) -> Finding:
+    objects = {ref for finding in alike for ref in finding.objects}
+    return replace(
+        min(alike, key=lambda finding: (list(Severity).index(finding.severity), finding.objects)),
+        objects=tuple(sorted(objects)),
+        blocked=tuple(sorted(blocked - objects)),
+        since=min((finding.since for finding in alike if finding.since), default=None),
+    )
+
+
+def _importance(row: Finding) -> tuple[int, bool, int, float, str]:
+    return (
+        list(Severity).index(row.severity),
+        row.cause == "suspended" and not row.blocked,
+        -len(row.objects) - len(row.blocked),
+        row.since.timestamp() if row.since else float("inf"),
+        row.signature,
+    )

@@ -1,0 +1,46 @@
+"""What to say about a state lock. Unlocking is advised only when the holder is known to be gone."""
+
+from msgspec.structs import replace
+
+from tftui.diagnosis.rules import CAUSES
+from tftui.diagnosis.wording import build_finding
+from tftui.model.evidence import Holder, Lock
+from tftui.model.finding import Finding, Quote, Step
+from tftui.model.stack import Ref
+from tftui.terraform.lockinfo import lock_info_from_error
+from tftui.text.times import format_time
+
+
+def lock_from_error(text: str) -> Lock | None:
+    info = lock_info_from_error(text)
+    return Lock(id=info.id, who=info.who, operation=info.operation, since=info.created) if info else None
+
+
+def lock_finding(lock: Lock, ref: Ref | None, evidence: tuple[Quote, ...]) -> Finding:
+    who = lock.who or "someone else"
+    facts = [f"lock {lock.id}" if lock.id else "", lock.operation.removeprefix("OperationType").lower()]
+    facts.append(f"since {format_time(lock.since)}" if lock.since else "")
+    about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
+    steps: tuple[Step, ...]
+    if lock.held is False:
+        summary = f"The lock held by {who} has been released{about}"
+        steps = (Step("Reconcile now, or wait for the next retry.", "reconcile"),)
+    elif lock.holder is Holder.GONE:
+        summary = f"Locked by {who}, holder gone{about}"
+        steps = (Step(f"Unlock the state: nothing is using lock {lock.id} any more.", "unlock"),)
+        if "apply" in lock.operation.lower():
+            steps += (Step("An apply was cut short: check the next plan for half-made resources.", "plan"),)
+    elif lock.holder is Holder.ALIVE:
+        summary = f"Locked by {who}, holder alive{about}"
+        steps = (Step(f"Wait for {who} to finish: breaking a lock in use can corrupt the state."),)
+    else:
+        summary = f"Locked by {who}, holder unknown{about}"
+        steps = ()
+    finding = build_finding(
+        CAUSES["state-locked"],
+        summary,
+        ref=ref,
+        details={"holder": lock.who, "lock": lock.id or str(ref)},
+        evidence=(*evidence, *(Quote("lock", sentence) for sentence in lock.proof)),
+    )
+    return replace(finding, next=steps or finding.next)

@@ -1,0 +1,287 @@
+"""Cuts output into the passages that may tell of a failure, and leaves out what only looks like one.
+
+Left out are warnings, the values in plans and outputs, and the source lines that an error quotes.
+Memory is bounded: of a long log, the first and last errors and the end of the rest are kept.
+"""
+
+import re
+from collections import deque
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from tftui.diagnosis.records import Record, read_record, unescape
+from tftui.text.safe import clean
+
+_LINE_LIMIT = 8000
+_PASSAGE_LIMIT = 8000
+_KEPT = 60
+_NESTING = 3
+
+_BOX = re.compile(r"[^│╷╵]{0,160}+([│╷╵]) ?")
+_ERROR = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>)]|\d|\dZ) ++)Error: ")
+_FAILURE = re.compile(
+    r"Error (?!from server)[a-z]|Failed to [a-z]|panic: |fatal error: |(?:error|ERROR|FATAL): "
+)
+_NOTABLE = re.compile(
+    r"(?i:error|fatal|failed|unable to)\b|.{0,80}?\bWarning\s++[A-Z]\w++\s|(?:.{0,80}?\d )?\s*+Killed\b"
+)
+_SUCCESS = re.compile(
+    r"(?:Apply|Destroy) complete!|No changes\. |Plan: \d+ to |Success! |Applied successfully|Plan no changes"
+    r"|No drift\b|.{0,80}?(?:successfully reconcilied (?:agent pool|workspace|module|project)$"
+    r"|[Rr]econciliation completed)"
+)
+_INITIALISED = re.compile(r"\w+ has been successfully initialized")
+_PROGRESS = re.compile(
+    r"Initializing [a-zA-Z]|Upgrading modules|Successfully configured the backend"
+    r"|- (?:Finding|Install|Using|Reusing|Downloading)|Downloading \S+ |(?:Acquiring|Releasing) state lock"
+    r"|\S++(?: \([\w -]{1,40}\))?: (?:Still \w+ing|Creating|Modifying|Destroying|Reading|Refreshing state"
+    r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S++: \w+ complete after|\w+ (?:will perform|used the selected)"
+)
+_PARTIAL_PLAN = "but then encountered a problem"
+_PROVISIONER = re.compile(r"\S++ \((?:local|remote)-exec\):")
+_VALUE = re.compile(r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[-+~#] ')
+_HEREDOC = re.compile(r"<<(-?)([A-Z]{2,10})(?: #.{0,40})?$")
+_PLACE = re.compile(r"on (\S.{0,300}? line \d+)(?:, in (.{1,200}?))?:?$")
+_ADDRESS = re.compile(r"with (\S.{0,300}),$")
+_SOURCE_LINE = re.compile(r"\d+:(?: |$)|[├│|]")
+_BLOCK_HEADER = re.compile(r"\d+:\s++(?:resource|data|provider|module|provisioner|backend|terraform|cloud)\b")
+_NEW_THOUGHT = re.compile(
+    r"\* |[A-Z][a-z]++(?: [A-Za-z]++){0,2}:\s|status code: |(?:The|An?|This|Could) |[\w-]++: \("
+)
+_COUNT_ONLY = re.compile(r"\d+ error(?:s|\(s\))? occurred:$")
+
+
+class Tone(Enum):
+    DIAGNOSTIC = auto()
+    """Terraform's own `Error:`."""
+    FAILURE = auto()
+    """Anything else that says that it is an error."""
+    PLAIN = auto()
+    """Counts only if a rule knows it."""
+    ASIDE = auto()
+    """From a debug log, where healthy runs have errors too."""
+    WARNING = auto()
+
+
+class Passage(Struct):
+    tone: Tone
+    position: int
+    surroundings: str
+    """The step under way, the resource at fault and the log record around it."""
+    prose: list[str] = []
+    """Each line starts with a space if it only continues a wrapped one, else with a line break."""
+    quoted: list[str] = []
+    """The prose, and the source lines between."""
+    place: str = ""
+    address: str = ""
+    at_expression: bool = False
+    """Whether it points inside a block. Errors from a provider's API point at the block's first line."""
+    size: int = 0
+    overcome: bool = False
+    """Whether the run went on to succeed."""
+
+
+class PassageReader:
+    def __init__(self) -> None:
+        self.debug_lines = 0
+        self._first: list[Passage] = []
+        self._last: deque[Passage] = deque(maxlen=_KEPT)
+        self._plain: deque[Passage] = deque(maxlen=_KEPT * 2)
+        self._asides: deque[str] = deque(maxlen=_KEPT)
+        self._open: Passage | None = None
+        self._count = 0
+        self._step = self._record = self._heredoc = ""
+        self._boxed = self._in_frame = self._in_source = self._in_debug = False
+        self._heredoc_indented = self._partial_plan = False
+
+    def feed(self, text: str, *, failed: bool = False) -> None:
+        """Read whole lines. `failed` says that the text is known to begin with an error."""
+        self._lines(text, Tone.FAILURE if failed else None, 0)
+
+    def passages(self) -> list[Passage]:
+        asides = [Passage(Tone.ASIDE, self._count, "", [line], [line]) for line in self._asides]
+        return sorted([*self._first, *self._last, *self._plain, *asides], key=lambda found: found.position)
+
+    def _lines(self, text: str, tone: Tone | None, depth: int) -> None:
+        for line in text.split("\n"):
+            if "[TRACE]" in line[:100] and not self._heredoc:
+                self.debug_lines += 1
+                self._in_debug, self._open = True, None
+                continue
+            if len(line) > _LINE_LIMIT:
+                line = f"{line[: _LINE_LIMIT // 2]} ... {line[-_LINE_LIMIT // 2 :]}"
+            self._line(clean(line).rstrip(), tone, depth)
+            if line.strip():
+                tone = None
+
+    def _line(self, line: str, tone: Tone | None, depth: int) -> None:
+        if self._heredoc and self._inside_heredoc(line):
+            return
+        box = None if line.isascii() or (self._in_source and not self._boxed) else _BOX.match(line)
+        if box and '"' not in box[0].removesuffix('": ' + box[1] + " ")[-3:] and '{"' not in box[0]:
+            self._boxed_line(box[1], line[box.end() :])
+        elif not self._open and _VALUE.match(line) or self._is_plain_value(line):
+            self._value(line)
+        elif depth < _NESTING and (record := read_record(line)):
+            self._logged(record, line, depth)
+        elif (
+            depth < _NESTING
+            and ("\\n" in line or '\\"' in line)
+            and not self._in_source
+            and not self._in_debug
+        ):
+            self._lines(_unescape_prose(line), tone, _NESTING if "\\\\" not in line else depth + 1)
+        else:
+            self._text(line, tone)
+
+    def _is_plain_value(self, line: str) -> bool:
+        return bool(self._open and self._open.tone in (Tone.PLAIN, Tone.WARNING) and _VALUE.match(line))
+
+    def _value(self, line: str) -> None:
+        if "<<" in line and (heredoc := _HEREDOC.search(line)):
+            self._heredoc, self._heredoc_indented = heredoc[2], bool(heredoc[1]) and line[0] == " "
+
+    def _inside_heredoc(self, line: str) -> bool:
+        if line.split()[:1] in ([self._heredoc], [f"{self._heredoc},"]):
+            self._heredoc = ""
+        elif self._heredoc_indented and line[:1].strip():
+            # The excerpt was cut in the middle of the value.
+            self._heredoc = ""
+            return False
+        return True
+
+    def _boxed_line(self, edge: str, line: str) -> None:
+        self._in_debug = False
+        if edge != "│":
+            self._open, self._in_frame, self._in_source = None, edge == "╷", False
+            return
+        text = line.strip()
+        if not (self._open and self._in_frame) and text.startswith(("Error: ", "Warning: ")):
+            self._begin(Tone.DIAGNOSTIC if text[0] == "E" else Tone.WARNING)
+        elif not self._open:
+            self._begin(Tone.PLAIN)
+        self._boxed = True
+        self._add(line)
+
+    def _logged(self, record: Record, line: str, depth: int) -> None:
+        self._open = None
+        said = record.text
+        if (record.level == "error" and record.verdict) or (record.level != "debug" and _relays(record)):
+            self._record, self._in_debug = line[:1500], False
+            self._lines(said, Tone.FAILURE if record.level == "error" else None, depth + 1)
+            self._record = ""
+            if record.verdict:
+                self._open = None
+        elif not self._milestone(said.strip()):
+            self._in_debug = record.level == "debug" and not record.verdict
+            self.debug_lines += self._in_debug
+            self._asides.append(said[:1000])
+
+    def _text(self, line: str, tone: Tone | None) -> None:
+        text = line.strip()
+        current = self._open
+        if not text:
+            if current and current.tone is Tone.PLAIN:
+                self._open = None
+            self._add("")
+            return
+        if self._in_source and _SOURCE_LINE.match(text):
+            pass
+        elif _PROVISIONER.match(text):
+            self._asides.append(text[:1000])
+            return
+        elif self._milestone(text):
+            return
+        elif text.startswith("Warning: "):
+            self._begin(Tone.WARNING)
+        elif found := _tone(text, current) or tone:
+            self._begin(found)
+        elif self._in_debug:
+            self._asides.append(text[:1000])
+            return
+        elif not current or (current.size > _PASSAGE_LIMIT // 4 and current.tone is Tone.PLAIN):
+            self._begin(Tone.PLAIN)
+        elif self._boxed and current.tone is Tone.WARNING:
+            self._begin(Tone.PLAIN)
+        self._add(line)
+
+    def _milestone(self, text: str) -> bool:
+        """Notes a line that tells how far the run has come."""
+        if _PARTIAL_PLAN in text:
+            self._partial_plan = True
+        elif _SUCCESS.match(text):
+            if not self._partial_plan:
+                self._overcome("")
+            self._step, self._partial_plan = "", False
+        elif _INITIALISED.match(text):
+            self._overcome("Initializing")
+            self._step = ""
+        elif _PROGRESS.match(text):
+            if not text.startswith(("- ", "Downloading")):
+                self._step = text[:200]
+        else:
+            return False
+        self._open, self._in_debug, self._in_source = None, False, False
+        return True
+
+    def _overcome(self, step: str) -> None:
+        self._asides.clear()
+        for passage in (*self._first, *self._last, *self._plain):
+            passage.overcome |= passage.tone is Tone.PLAIN or passage.surroundings.startswith(step)
+
+    def _begin(self, tone: Tone) -> None:
+        self._count += 1
+        self._open = passage = Passage(tone, self._count, f"{self._step} {self._record}")
+        self._boxed = self._in_source = self._in_debug = False
+        if tone is Tone.PLAIN:
+            self._plain.append(passage)
+        elif tone is not Tone.WARNING:
+            (self._first if len(self._first) < _KEPT else self._last).append(passage)
+
+    def _add(self, line: str) -> None:
+        passage = self._open
+        if not passage or passage.size > _PASSAGE_LIMIT:
+            return
+        text = line.strip()
+        passage.size += len(line) + 1
+        passage.quoted.append(line)
+        if place := _PLACE.match(text):
+            passage.place = passage.place or place[1]
+            passage.address = passage.address or place[2] or ""
+            self._in_source = True
+        elif address := _ADDRESS.match(text):
+            passage.address = address[1]
+        elif self._in_source and _SOURCE_LINE.match(text):
+            passage.at_expression |= text[0].isdigit() and not _BLOCK_HEADER.match(text)
+        elif text:
+            self._in_source = False
+            if not (passage.prose and _COUNT_ONLY.search(text[-30:])):
+                apart = not passage.quoted[-2:][0].strip() or _NEW_THOUGHT.match(text)
+                passage.prose.append(("\n" if apart else " ") + text.removeprefix("* "))
+
+
+def _tone(text: str, current: Passage | None) -> Tone | None:
+    """The tone of the passage that this line begins, or None if it carries on the current one."""
+    if text.startswith("Error: "):
+        return Tone.DIAGNOSTIC
+    wrapped = current is not None and current.tone is not Tone.PLAIN
+    if "Error: " in text and _ERROR.match(text) and not (current and current.tone is Tone.DIAGNOSTIC):
+        return Tone.DIAGNOSTIC
+    if text.startswith(("panic: ", "fatal error: ")):
+        return None if current and "Stack trace from" in "".join(current.prose[-1:]) else Tone.FAILURE
+    if _FAILURE.match(text) and not (current and current.tone is Tone.DIAGNOSTIC):
+        return Tone.FAILURE
+    if _NOTABLE.match(text) and (not current or "Killed" in text or (not wrapped and "Warning" in text)):
+        return Tone.PLAIN
+    return None
+
+
+def _relays(record: Record) -> bool:
+    """Whether the record only passes on Terraform's words, as wrappers and agents do at any level."""
+    return record.text.lstrip("│ ").startswith("Error: ") or "\nError: " in record.text
+
+
+def _unescape_prose(line: str) -> str:
+    # A Windows path has `\n` and `\t` of its own, and is never followed by another escape.
+    return unescape(line) if re.search(r'\\"|\\n(?![a-z])', line) else line

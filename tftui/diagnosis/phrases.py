@@ -1,0 +1,94 @@
+"""The notation that rules are written in.
+
+A list has one phrase a line, or several divided by ` | `. Case, line breaks and the kind of quote are ignored.
+
+    *        up to 200 characters
+    {name}   the same, kept as a detail; at either end of a phrase, one word
+    ^        the start of the error, or of a clause after `: `
+    $        the end of the error's first line
+
+Nearly every phrase is dismissed by one substring test, so hundreds cost little and few are ever compiled.
+Gaps never backtrack, which keeps a search linear.
+"""
+
+import re
+from functools import cache
+
+from msgspec import Struct
+
+_GAP = re.compile(r"(\*|\{\w+\})")
+_FOLD = bytes.maketrans(b"'`\n", b'"" ')
+_WORD = r'[^\s"]{1,200}+'
+
+
+class Phrase(Struct, frozen=True):
+    literal: str
+    """Its longest fixed part."""
+    source: str
+
+
+class Subject(Struct, frozen=True):
+    """A text, prepared for searching."""
+
+    text: str
+    folded: str
+    first_line_end: int
+
+
+class Hit(Struct, frozen=True):
+    start: int
+    end: int
+    details: dict[str, str]
+
+
+def subject(lines: str) -> Subject:
+    """Line breaks stay in the text, as the ends of sentences, and match a space."""
+    text = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
+    return Subject(text, _fold(text), len(text.partition("\n")[0]))
+
+
+def find(phrases: str, searched: Subject) -> list[Hit]:
+    """Where each phrase of a list first occurs, in the order of the list."""
+    folded = searched.folded
+    hits = []
+    for phrase in parse(phrases):
+        if phrase.literal in folded:
+            end = searched.first_line_end if phrase.source.endswith("$") else len(folded)
+            if match := _compile(phrase.source).search(folded, 0, end):
+                details = {
+                    name: searched.text[slice(*match.span(name))].strip(" \"'.,:;")
+                    for name in match.groupdict()
+                }
+                hits.append(Hit(*match.span(), details))
+    return hits
+
+
+@cache
+def parse(phrases: str) -> tuple[Phrase, ...]:
+    sources = [_fold(part.strip()) for line in phrases.splitlines() for part in line.split(" | ")]
+    return tuple(
+        Phrase(max(_GAP.split(source.strip("^$"))[::2], key=len), source) for source in sources if source
+    )
+
+
+def _fold(text: str) -> str:
+    """Keeps the length, so that a position in the result is one in the original."""
+    if not text.isascii():
+        text = re.sub("[“”‘’]", '"', text)
+    return text.encode("ascii", "replace").lower().translate(_FOLD).decode()
+
+
+@cache
+def _compile(source: str) -> re.Pattern[str]:
+    first, *rest = _GAP.split(source.strip("^$"))
+    pattern = ("(?:^|(?<=: ))" if source.startswith("^") else "") + re.escape(first)
+    for position, (gap, literal) in enumerate(zip(rest[::2], rest[1::2], strict=True)):
+        if not literal:
+            body = _WORD
+        elif not first and position == 0:
+            body = rf'(?<![^\s"]){_WORD}'
+        else:
+            body = ".{0,200}?"
+        group = body if gap == "*" else f"(?P<{gap[1:-1]}>{body})"
+        pattern += f"(?>{group}{re.escape(literal)})"
+    return re.compile(pattern + (r'[."]?$' if source.endswith("$") else ""))

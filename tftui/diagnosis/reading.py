@@ -1,0 +1,122 @@
+"""Turns the passages of one text into findings, best first."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tftui.diagnosis.cause import Weight
+from tftui.diagnosis.locks import lock_finding, lock_from_error
+from tftui.diagnosis.matching import Match, match_passage
+from tftui.diagnosis.passages import Passage, PassageReader, Tone
+from tftui.diagnosis.wording import build_finding, own_words
+from tftui.model.finding import Finding, Quote, Severity
+from tftui.model.stack import Ref
+
+_QUOTED_LINES = 24
+_QUOTED_CHARACTERS = 2400
+_QUOTES = 4
+_SAYS_NOTHING = re.compile(
+    r"\W*+(?:(?:.{0,60}?exit(?:ed with)? (?:status|code):? \d+|reconcil\w+ (?:failed|error|in progress)[^:]{0,60}"
+    r"|initializing|terraform planning|applying|not available|(?:error )?(?:running|applying) \w+)\W*+)*+",
+    re.IGNORECASE,
+)
+# With -detailed-exitcode, 2 only means that the plan has changes.
+_HAS_CHANGES = re.compile(r"(?:exited with|exit) code 2\b")
+
+
+class Lead(Struct, frozen=True):
+    """A finding, with how much it explains."""
+
+    finding: Finding
+    weight: Weight
+    diagnostic: bool = False
+    """Whether it comes from Terraform's own `Error:`."""
+    checked: bool = False
+    """Whether it comes from looking at the cluster rather than from reading a text."""
+
+
+def read_text(
+    text: str, source: str, ref: Ref | None, *, setting: str = "", failed: bool = False
+) -> list[Lead]:
+    reader = PassageReader()
+    reader.feed(text, failed=failed)
+    return read_passages(reader, source, ref, setting)
+
+
+def read_passages(reader: PassageReader, source: str, ref: Ref | None, setting: str = "") -> list[Lead]:
+    failures: list[Lead] = []
+    doubts: list[Lead] = []
+    for passage in reader.passages():
+        match = match_passage(passage, setting)
+        if not match or (match.weight <= Weight.UNRECOGNISED and _HAS_CHANGES.search(match.searched.text)):
+            continue
+        lead = _lead(passage, match, source, ref)
+        if not passage.overcome and passage.tone is not Tone.ASIDE:
+            failures.append(lead)
+        elif lead.diagnostic or lead.weight >= Weight.SPECIFIC:
+            doubts.append(_doubted(lead, passage))
+    if any(lead.weight > Weight.HINT for lead in failures):
+        known = any(lead.weight > Weight.UNRECOGNISED for lead in failures)
+        least = Weight.WRAPPER if known else Weight.UNRECOGNISED
+        failures = [lead for lead in failures if lead.weight >= least or (lead.diagnostic and lead.weight)]
+        doubts = []
+    return merge(sorted([*failures, *doubts], key=rank))
+
+
+def rank(lead: Lead) -> tuple[int, int]:
+    """Errors that each name their own cause keep their order: the first is usually the one to fix."""
+    band = lead.weight if lead.weight is Weight.ROOT else min(lead.weight, Weight.SPECIFIC)
+    return list(Severity).index(lead.finding.severity), -band
+
+
+def merge(leads: Iterable[Lead]) -> list[Lead]:
+    """One lead for each problem: the first, with the evidence of the others."""
+    merged: dict[str, Lead] = {}
+    best_of_cause: dict[str, Lead] = {}
+    for lead in leads:
+        best = best_of_cause.setdefault(lead.finding.cause, lead)
+        echo = lead.weight is Weight.WRAPPER < best.weight or best.weight is Weight.ROOT
+        signature = (best if echo else lead).finding.signature
+        merged[signature] = corroborate(merged[signature], lead) if signature in merged else lead
+    return list(merged.values())
+
+
+def corroborate(lead: Lead, other: Lead) -> Lead:
+    quotes = tuple(dict.fromkeys([*lead.finding.evidence, *other.finding.evidence]))
+    return replace(lead, finding=replace(lead.finding, evidence=quotes[:_QUOTES]))
+
+
+def _lead(passage: Passage, match: Match, source: str, ref: Ref | None) -> Lead:
+    evidence = (Quote(source, _excerpt(passage, match)),)
+    diagnostic = passage.tone is Tone.DIAGNOSTIC
+    if match.cause.id == "state-locked" and (lock := lock_from_error("\n".join(passage.quoted))):
+        return Lead(lock_finding(lock, ref, evidence), match.weight, diagnostic)
+    words = own_words(match)
+    weight = match.weight
+    if weight is Weight.UNRECOGNISED and _SAYS_NOTHING.fullmatch(words):
+        weight, words = Weight.HINT, f"Failed without saying why: {words or match.searched.text}"
+    summary = f"{words} ({passage.place})" if passage.place else words
+    details = match.hit.details | {"place": passage.place}
+    if not passage.address.startswith("provider"):
+        details.setdefault("resource", re.sub(r'^resource "(\S+)" "(\S+)"$', r"\1.\2", passage.address))
+    finding = build_finding(match.cause, summary, ref=ref, details=details, evidence=evidence, words=words)
+    return Lead(finding, weight, diagnostic)
+
+
+def _doubted(lead: Lead, passage: Passage) -> Lead:
+    note = "Earlier, before a run succeeded" if passage.overcome else "Logged on the way, perhaps harmless"
+    severity = Severity.INFO if passage.overcome else Severity.WARNING
+    finding = replace(lead.finding, severity=severity, summary=f"{note}: {lead.finding.summary}")
+    return Lead(finding, Weight.HINT)
+
+
+def _excerpt(passage: Passage, match: Match) -> str:
+    lines = [line for line in passage.quoted if line.strip()]
+    text = "\n".join(lines[:_QUOTED_LINES])[:_QUOTED_CHARACTERS]
+    if match.hit.end > len(text) and text != "\n".join(lines):
+        return (
+            f"{text[:400]}\n...\n{match.searched.text[max(0, match.hit.start - 200) : match.hit.end + 400]}"
+        )
+    return text

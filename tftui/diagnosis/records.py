@@ -1,0 +1,74 @@
+"""Reads one line of a structured log: Terraform's own, `-json`, zap, klog or logfmt.
+
+Fields are picked out by pattern rather than parsed, because pasted lines are often cut off.
+"""
+
+import re
+
+from msgspec import Struct
+
+_STRING = r'"((?:[^"\\]++|\\.)*+)'
+_FIELD = re.compile(rf'"(@?[\w-]{{1,20}})": ?{_STRING}|\b(msg|err|error|message)={_STRING}')
+_LEVEL = re.compile(
+    r'"@?(?:level|severity)": ?"(?P<json>\w+)"'
+    r"|\blevel=\"?(?P<logfmt>\w+)"
+    r"|\[(?P<bracketed>TRACE|DEBUG|INFO|WARN|WARNING|ERROR|ERR)\]"
+    r"|^(?:[\d:.,/TZ+e-]++\s++){0,2}(?P<column>DEBUG|INFO|WARN|ERROR)\s"
+    r"|^(?P<klog>[IWEF])\d{4} \d\d:"
+)
+_LEVELS = {"t": "debug", "d": "debug", "i": "info", "w": "warning", "e": "error", "f": "error", "p": "error"}
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt\"\\/]))")
+_ESCAPED = {"n": "\n", "r": "", "t": "\t"}
+
+
+class Record(Struct, frozen=True):
+    level: str
+    """`debug`, `info`, `warning` or `error`."""
+    text: str
+    """What it says, without its bookkeeping. May have several lines."""
+    verdict: bool
+    """Whether an error at this level means that something failed. In `TF_LOG` and klog output it does not."""
+
+
+def read_record(line: str) -> Record | None:
+    """None for a line of plain text."""
+    marked = _LEVEL.search(line, 0, 160)
+    as_json = line.lstrip().startswith('{"')
+    if not marked and as_json:
+        marked = _LEVEL.search(line)
+    if not marked or not marked.lastgroup:
+        return None
+    level = _LEVELS.get(marked[marked.lastgroup][0].lower(), "info")
+    rest = line[marked.end() :].strip()
+    if marked.lastgroup == "bracketed":
+        return Record(level, rest, verdict=False)
+    fields: dict[str, str] = {}
+    for match in _FIELD.finditer(line):
+        fields.setdefault(match[1] or match[3], match[2] or match[4] or "")
+    if "summary" in fields and "severity" in fields:
+        return Record(level, _diagnostic(fields, line), verdict=True)
+    said = [fields[key] for key in ("@message", "msg", "mgs", "message", "error", "err") if fields.get(key)]
+    if marked.lastgroup in ("column", "klog") and "msg" not in fields:
+        said = [rest.partition('{"')[0].strip(), *said] if '{"' in rest else [rest]
+    # Terraform's stream marks a resource as errored, and says why in a diagnostic of its own.
+    verdict = marked.lastgroup != "klog" and (
+        "@level" not in fields or fields.get("@module", "").endswith(".ui")
+    )
+    return Record(level, unescape(": ".join(said) or rest), verdict)
+
+
+def unescape(text: str) -> str:
+    """Undo JSON's and Go's escapes, leaving any other backslash alone."""
+    return _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _ESCAPED.get(m[2], m[2]), text)
+
+
+def _diagnostic(fields: dict[str, str], line: str) -> str:
+    """A `-json` diagnostic as Terraform would have printed it."""
+    lines = [f"{fields['severity'].capitalize()}: {fields['summary']}", ""]
+    if "address" in fields:
+        lines.append(f"  with {fields['address']},")
+    if "filename" in fields and (number := re.search(r'"line": ?(\d{1,9})', line)):
+        block = f", in {fields['context']}" if "context" in fields else ""
+        lines.append(f"  on {fields['filename']} line {number[1]}{block}:")
+        lines += [f"  {number[1]}: {code}" for code in fields.get("code", "").split("\\n")[:1] if code]
+    return unescape("\n".join([*lines, "", fields.get("detail", "")]))

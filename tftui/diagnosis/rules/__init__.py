@@ -1,0 +1,32 @@
+"""Every known cause, a file for each family. Between rules of equal weight, the earlier one wins."""
+
+from tftui.diagnosis.cause import Cause
+from tftui.diagnosis.rules import (
+    cloud,
+    configuration,
+    credentials,
+    hcp,
+    installation,
+    kubernetes,
+    network,
+    process,
+    runner,
+    state,
+    workflow,
+)
+
+FAMILIES: dict[str, tuple[Cause, ...]] = {
+    "The Terraform process": process.CAUSES,
+    "Runners": runner.CAUSES,
+    "State and backends": state.CAUSES,
+    "Versions, providers and modules": installation.CAUSES,
+    "HCP Terraform": hcp.CAUSES,
+    "Kubernetes and Helm providers": kubernetes.CAUSES,
+    "Cloud APIs": cloud.CAUSES,
+    "Cloud credentials": credentials.CAUSES,
+    "Configuration": configuration.CAUSES,
+    "Network": network.CAUSES,
+    "Controllers and workflow": workflow.CAUSES,
+}
+
+CAUSES: dict[str, Cause] = {cause.id: cause for family in FAMILIES.values() for cause in family}

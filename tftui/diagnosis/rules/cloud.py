@@ -1,0 +1,167 @@
+"""What a cloud's API refuses, or does not finish."""
+
+from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.model.finding import Step
+
+CAUSES = (
+    Cause(
+        "cloud-rate-limited",
+        "Rate limited",
+        "The API is throttling requests.",
+        (
+            Step("It may pass by itself. If not, lower the parallelism or raise the provider's retries."),
+            Step("Lengthen the intervals of objects that share the account."),
+        ),
+        (
+            Rule(
+                """
+                throttlingexception | throttling: | rate exceeded | requestlimitexceeded | request limit exceeded
+                toomanyrequestsexception | slowdown: | please reduce your request rate | requestthrottled
+                provisionedthroughputexceeded | priorrequestnotcomplete | retry quota exceeded | throttledexception
+                failed to get rate limit token
+            """,
+                platform="AWS",
+            ),
+            Rule(
+                """
+                ratelimitexceeded | rate_limit_exceeded | googleapi: error 429 | quota exceeded for * per minute
+                quota exceeded for * per 100 seconds | quota exceeded for quota group
+            """,
+                platform="Google",
+            ),
+            Rule(
+                """
+                requeststhrottled | statuscode=429 | code="toomanyrequests | request is being throttled
+                number of * requests for * exceeded the limit | too many requests have been received
+            """,
+                platform="Azure",
+                unless="quota",
+            ),
+            Rule(
+                """
+                too many requests | toomanyrequests | rate limit exceeded | secondary rate limit | rate limit of * exceeded
+                status code: 429 | status code 429 | statuscode: 429 | status 429 | status: 429 | response 429
+                http 429 | error 429 | exceeded * rate limit | was throttled | been throttled | rate limited
+                rate limit reached
+            """,
+                unless="quota",
+            ),
+        ),
+        same=("platform",),
+    ),
+    Cause(
+        "cloud-quota-exceeded",
+        "Cloud quota exceeded",
+        "The account has reached a limit on how much of something it may have.",
+        (Step("Ask for more of {quota}, free some, or use another region or size."),),
+        (
+            Rule(
+                """
+                quota '{quota}' exceeded | exceeding approved {quota} quota | cannot exceed quota for {quota}:
+                {quota}limitexceeded | limitexceeded | quotaexceeded | quota_exceeded | quota exceeded
+                exceeds quota | exceeding quota | exceed quota | exceeded * quota | exceeds * quota
+                insufficient * quota | insufficient quota | insufficientvcpuquota | quota limit | quota reached
+                maximum number of * has been reached | reached the maximum number of | reached * quota
+                toomanybuckets | toomanyloadbalancers | toomanytargetgroups | countlimitreached | limitreached
+                more vcpu capacity than your current | additional quota | overquota | limit exceeded
+                quota has been | exceed * limit of | reached the limit | maxspotinstancecountexceeded
+                cannot create more than | quota increase
+            """,
+                unless="quota project | throttl",
+            ),
+        ),
+        same=("quota",),
+    ),
+    Cause(
+        "cloud-capacity-unavailable",
+        "No capacity",
+        "The zone has none of that size to give, whatever the quota.",
+        (Step("Try later, or choose another zone or size for {resource}."),),
+        (
+            Rule("""
+                insufficientinstancecapacity | zone_resource_pool_exhausted | skunotavailable | allocationfailed
+                does not have enough resources available
+            """),
+        ),
+    ),
+    Cause(
+        "resource-already-exists",
+        "Already exists",
+        "Terraform wants to create something that is there already but not in its state.",
+        (
+            Step(
+                "If it is yours, bring {resource} into the state with an import block. Otherwise rename it."
+            ),
+            Step(
+                "If many resources say this, check that the backend and workspace are the right ones.",
+                "details",
+            ),
+        ),
+        (
+            Rule("""
+                already exists | alreadyexists | already_exists | already exist | alreadyownedbyyou | .duplicate
+                needs to be imported into the state | cannot re-use a name that is still in use | alreadytaken
+                cannot reuse a name that is still in use | exists and cannot be imported into the current release
+                has already been taken | is already taken | name * already in use | you already own it
+                duplicateloadbalancername | duplicatetargetgroupname | duplicatelistener | nameunavailable
+                already scheduled for deletion | resourceexistsexception | requested bucket name is not available
+                resource already managed by terraform | already been created | entity already
+            """),
+        ),
+        same=("object",),
+    ),
+    Cause(
+        "resource-in-use",
+        "Still in use",
+        "Something else depends on the resource, or is changing it right now.",
+        (Step("Remove or wait for whatever uses {resource}, then try again.", "reconcile"),),
+        (
+            Rule("""
+                dependencyviolation | bucketnotempty | deleteconflict | resourceinusebyanotherresource | scopelocked
+                inusesubnetcannotbedeleted | anotheroperationinprogress | deletion protection | deletion_protection
+                is already being used by | resourceinuse
+            """),
+        ),
+        Weight.SYMPTOM,
+    ),
+    Cause(
+        "cloud-api-disabled",
+        "API not enabled",
+        "The project or subscription has not switched this service on.",
+        (
+            Step(
+                "Enable the service that the message names, wait a few minutes, then try again.", "reconcile"
+            ),
+        ),
+        (
+            Rule("""
+                api has not been used in project | service_disabled | accessnotconfigured
+                missingsubscriptionregistration | subscription is not registered to use
+            """),
+        ),
+    ),
+    Cause(
+        "cloud-wait-timeout",
+        "Timed out waiting",
+        "The request was accepted, but the resource did not get ready in time.",
+        (
+            Step("Look at {resource} in the cloud: it may be stuck, or may have finished since."),
+            Step(
+                "If it is only slow, raise its timeouts block. Check the next plan for a replacement.", "plan"
+            ),
+        ),
+        (
+            Rule("""
+                timeout while waiting for state to become | timeout while waiting for resource to be gone
+                timeout while waiting for * (timeout: | exceeded wait attempts | exceeded max wait time
+                waitforcompletion: context has been cancelled | waiting for rollout to finish
+            """),
+            Rule(
+                "deadline exceeded | timed out | timeout while | context has been cancelled | timeout after",
+                within="waiting for | waiting on | waiting to | polling | wait for",
+                unless="awaiting headers | dial tcp",
+            ),
+        ),
+        Weight.SYMPTOM,
+    ),
+)

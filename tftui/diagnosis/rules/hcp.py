@@ -1,0 +1,212 @@
+"""HCP Terraform, Terraform Enterprise and their operator."""
+
+from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.model.finding import Severity, Step
+
+_OPERATOR = """
+    "agentpool": { | "workspace": { | "module": { | "project": { | "agenttoken": { | "runscollector": {
+    kind=agentpool | kind=workspace | kind=module | kind=project | kind=agenttoken | kind=runscollector
+    terraformclient | agent pool | workspace controller | reconcile workspace
+"""
+_SERVICE = """
+    app.terraform.io | terraform cloud | hcp terraform | terraform enterprise | "remote" backend | tfe_ | tfc-agent
+    organization | terraform login | /api/v2/ | remote backend | reading workspace | retrieving workspace
+    retrieve workspace | register agent | registering agent | agent registration | configuration version
+"""
+# An object's message is a run's own output when it has Terraform's `Error:` in it.
+_FROM_A_RUN = "^error: "
+
+CAUSES = (
+    Cause(
+        "hcp-unauthorized",
+        "HCP token rejected",
+        "The token is invalid, expired or revoked, or was issued by another host.",
+        (
+            Step(
+                "On Terraform Enterprise, check operator.tfeAddress: without it the token goes to app.terraform.io."
+            ),
+            Step("Test the address, the token and its permissions.", "doctor"),
+            Step("Replace the token in its Secret if it has expired."),
+        ),
+        (
+            Rule("unauthorized | 401", within=_OPERATOR, unless=f"{_FROM_A_RUN} | 401-"),
+            Rule(
+                "unauthorized | status code 401 | status: 401 | invalid token | token is invalid | token expired",
+                within=_SERVICE,
+                unless="unauthorizedoperation | kubernetes_ | helm_ | googleapi | aws_ | github",
+            ),
+            Rule("required token could not be found | run the following command to generate a token for"),
+        ),
+        same=(),
+    ),
+    Cause(
+        "hcp-token-missing",
+        "No HCP token",
+        "The Secret or key that should hold the token is absent or blank.",
+        (
+            Step(
+                "Put the token in the Secret and key that spec.token.secretKeyRef names, in {namespace}.",
+                "details",
+            ),
+        ),
+        (
+            Rule("missing api token"),
+            Rule(
+                'secret "{secret}" not found | unable to find key= | token key * does not exist',
+                within="terraformclient | terraform client | terraform cloud client",
+            ),
+        ),
+        same=("namespace",),
+    ),
+    Cause(
+        "hcp-address-unreachable",
+        "HCP address unreachable",
+        "The operator cannot reach the API: DNS, egress, or an address without https://.",
+        (Step("Check operator.tfeAddress, and the operator's DNS, proxy and CA bundle.", "doctor"),),
+        (
+            Rule(
+                "no such host | i/o timeout | unsupported protocol scheme | connection refused",
+                within=_OPERATOR,
+                unless=_FROM_A_RUN,
+            ),
+        ),
+        same=(),
+    ),
+    Cause(
+        "hcp-address-default",
+        "Default HCP address",
+        "The operator talks to app.terraform.io, which rejects tokens from Terraform Enterprise.",
+        (Step("If you run Terraform Enterprise, set operator.tfeAddress in the operator's Helm values."),),
+        severity=Severity.WARNING,
+        same=(),
+    ),
+    Cause(
+        "hcp-name-taken",
+        "Name taken in HCP",
+        "Something of that name exists already, and the operator never adopts it.",
+        (Step("Choose another spec.name for {object}, or remove the remote one if it is a left-over."),),
+        (
+            Rule(
+                "has already been taken | is in use by different object", within=_OPERATOR, unless=_FROM_A_RUN
+            ),
+        ),
+        same=("object",),
+    ),
+    Cause(
+        "hcp-reference-missing",
+        "HCP reference not found",
+        "The spec names a project, agent pool, team or workspace that the token cannot find.",
+        (Step("Correct the name in the spec of {object}, or create what it refers to.", "details"),),
+        (
+            Rule(
+                "not found for * name | was not found in the organization",
+                within=_OPERATOR,
+                unless=_FROM_A_RUN,
+            ),
+        ),
+        same=("wording",),
+    ),
+    Cause(
+        "hcp-entitlement-missing",
+        "Not in the HCP plan",
+        "The organization's subscription lacks the feature, or has reached its limit.",
+        (Step("Ask an owner of the organization about its plan and limits."),),
+        (
+            Rule(
+                "not entitled | upgrade your plan | reached the limit | limit reached",
+                within=_OPERATOR,
+                unless=_FROM_A_RUN,
+            ),
+        ),
+        same=(),
+    ),
+    Cause(
+        "hcp-permission-missing",
+        "HCP permission missing",
+        "The token lacks a permission. The API answers that with 404, as it does for a wrong organization.",
+        (Step("Check the organization's name, and what the token's team may do.", "doctor"),),
+        (
+            Rule("resource not found | ^forbidden", within=_OPERATOR, unless=_FROM_A_RUN),
+            Rule(
+                "insufficient rights to generate a plan | insufficient rights to a | organization * at host * not found"
+            ),
+        ),
+        same=("namespace",),
+    ),
+    Cause(
+        "hcp-spec-invalid",
+        "Spec rejected",
+        "The operator or the API finds the object's spec invalid.",
+        (Step("Correct the field that the message names in {object}.", "details"),),
+        (
+            Rule(
+                "spec is invalid | is invalid: spec. | is invalid: [spec. | invalid attribute | not enough tokens available",
+                within=_OPERATOR,
+                unless=_FROM_A_RUN,
+            ),
+        ),
+        same=("wording",),
+    ),
+    Cause(
+        "hcp-migration-needed",
+        "Object needs migration",
+        "The object was made for version 1 of the operator, and version 2 leaves it alone.",
+        (Step("Convert {object} to the v1alpha2 spec, as the operator's migration guide describes."),),
+        (
+            Rule(
+                "need to be migrated | needs to be migrated | ^migration",
+                within=_OPERATOR,
+                unless=_FROM_A_RUN,
+            ),
+        ),
+        same=(),
+    ),
+    Cause(
+        "hcp-policy-blocked",
+        "Stopped by a policy",
+        "A policy check or run task failed, and the run cannot go on by itself.",
+        (
+            Step(
+                "Read the policy's result in the run. Change the plan, or ask someone who may override it.",
+                "plan",
+            ),
+        ),
+        (
+            Rule(
+                """
+                policy check hard failed | policy check soft failed | policy_soft_failed | sentinel result: false
+                policies failed | task stage failed | mandatory policies * failed
+            """,
+                unless=" 0 policies failed",
+            ),
+        ),
+        same=("object",),
+    ),
+    Cause(
+        "hcp-no-agents",
+        "No agent available",
+        "The run waits in a pool with no idle agent.",
+        (Step("Check the pool's agent Deployment, its tokens and its autoscaling limits.", "doctor"),),
+        (Rule("no agents available | no available agents | no agents are available"),),
+    ),
+    Cause(
+        "hcp-run-errored",
+        "Run errored",
+        "The remote run failed. The reason is in its log.",
+        (Step("Read the log of the run.", "runner-log"),),
+        (Rule("run-* errored | run errored | run has errored | run status * errored", within=_OPERATOR),),
+        Weight.HINT,
+        same=("object",),
+    ),
+    Cause(
+        "hcp-operator-suspect",
+        "Operator suspected",
+        "The address, token and permissions check out, so the fault lies with the operator, its network or the spec.",
+        (
+            Step("Read the operator's last error for {object}.", "controller-log"),
+            Step("Save a bundle for support.", "bundle"),
+        ),
+        severity=Severity.WARNING,
+        same=(),
+    ),
+)

@@ -1,0 +1,149 @@
+"""What `init` checks and fetches, and what changed in it."""
+
+from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.model.finding import Severity, Step
+
+_PROVIDER = """
+    versions for provider {provider}: | resolve provider {provider}: | while installing {provider} v
+    locked provider {provider} | - provider {provider}: | for provider "{provider}"
+"""
+
+CAUSES = (
+    Cause(
+        "terraform-version-unsupported",
+        "Wrong Terraform version",
+        "The configuration's required_version excludes the runner's Terraform or OpenTofu.",
+        (
+            Step(
+                "Use a runner image with a version that the configuration allows, or widen required_version."
+            ),
+        ),
+        (
+            Rule("""
+                does not support terraform version {version} | does not support opentofu version {version}
+                unsupported terraform core version | unsupported opentofu core version
+                currently running version of terraform doesn't meet | does not support terraform version
+                incompatible terraform version | remote workspace terraform version * does not match
+                version of terraform * is not compatible | cannot find any of the required binaries
+                incompatible with the current * version of terraform
+            """),
+        ),
+        Weight.EXACT,
+        same=("version",),
+    ),
+    Cause(
+        "lockfile-mismatch",
+        "Lock file out of step",
+        ".terraform.lock.hcl disagrees with the configuration, or with the package that was fetched.",
+        (
+            Step(
+                "Run `terraform init -upgrade` and `terraform providers lock -platform=linux_amd64`; commit it."
+            ),
+            Step("If the checksum of {provider} changed without reason, do not trust the package."),
+        ),
+        (
+            Rule("""
+                inconsistent dependency lock file | match any of the checksums | checksums previously recorded
+                does not match configured version constraint | provider dependency changes detected
+                lock file is read-only | recorded in the lock file are inconsistent | no version is selected
+                provider requirements cannot be satisfied by locked dependencies | checksums recorded in the
+                locked version selection * doesn't match | previously-selected version * is no longer available
+                invalid provider lock | required plugins are not installed | init -upgrade to allow selection
+                not consistent with the packages selected in the dependency lock | read dependency lock file
+            """),
+        ),
+        Weight.EXACT,
+        details=_PROVIDER,
+        same=("provider",),
+    ),
+    Cause(
+        "provider-version-conflict",
+        "Provider versions conflict",
+        "No release of a provider meets the constraints of all modules at once.",
+        (
+            Step(
+                "`terraform providers` shows what each module asks of {provider}: loosen one, or update the module."
+            ),
+        ),
+        (
+            Rule(
+                """
+                no available releases match | no suitable version is available | no suitable version installed
+                no provider "{provider}" plugins meet the constraint | no available provider "{provider}" plugins
+                incompatible provider version | provider version constraints * conflict
+                incompatible api version with plugin | releases match the given constraints
+            """,
+                unless="does not have a package available",
+            ),
+        ),
+        Weight.EXACT,
+        details=_PROVIDER,
+        same=("provider",),
+    ),
+    Cause(
+        "module-download-failed",
+        "Module cannot be fetched",
+        "A module's source is wrong, unreachable or needs credentials that the runner lacks.",
+        (
+            Step("Check the address and ref of {module}."),
+            Step("For a private source, give the runner Git or registry credentials: its home starts empty."),
+        ),
+        (
+            Rule("""
+                failed to download module | could not download module | error accessing remote module registry
+                failed to retrieve available versions for module | ^module not found | error downloading modules
+                unresolvable module version constraint | unreadable module directory | module not installed
+                no available version of module | module * has no versions | failed to expand subdir globs
+                error loading modules: | unreadable module subdirectory | cannot be found in the module registry
+                invalid response from remote module registry | failed to retrieve a download url for
+                error downloading '*git exited with | module source has changed | download source url
+            """),
+        ),
+        Weight.STAGE,
+        details='source code from "{module}" | module "{module}"',
+        same=("module",),
+    ),
+    Cause(
+        "provider-download-failed",
+        "Provider cannot be fetched",
+        "The registry or mirror is unreachable or untrusted, or does not have the provider.",
+        (
+            Step("Check the source address of {provider}, and that the registry or mirror has it for Linux."),
+            Step("Check the runner's egress, proxy, CA bundle and CLI configuration."),
+        ),
+        (
+            Rule("""
+                failed to query available provider packages | failed to install provider | error installing provider
+                failed to resolve provider packages | could not retrieve the list of available versions
+                could not resolve provider | error while installing * v | failed to query provider mirror
+                does not have a provider named | does not have a package available | registry service unreachable
+                registry service is unreachable | could not query provider registry | invalid provider registry host
+                not found in any of the search locations | provider "*" not available for installation
+                failed to retrieve authentication checksums | error verifying gpg signature for provider
+                could not connect to registry. | error verifying checksum for provider
+            """),
+        ),
+        Weight.STAGE,
+        details=_PROVIDER,
+        same=("provider",),
+    ),
+    Cause(
+        "provider-upgraded",
+        "Provider version changed",
+        "A provider is not at the version of the last good run.",
+        (
+            Step("To go back, pin {provider} in required_providers: {constraint}."),
+            Step("To stay, follow the provider's upgrade notes for {version}."),
+        ),
+        severity=Severity.WARNING,
+        same=("provider", "version"),
+    ),
+    Cause(
+        "inputs-changed",
+        "Changed since the last good run",
+        "Terraform's version, the revision, the runner image or the spec differs from the last good run's.",
+        (Step("Start with what changed: undoing it is the quickest test.", "details"),),
+        severity=Severity.INFO,
+        same=("wording",),
+    ),
+)

@@ -1,0 +1,206 @@
+"""The Kubernetes, Helm and kubectl providers, and what they deploy."""
+
+from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.model.finding import Step
+
+_KUBERNETES = (
+    "kubernetes | kubectl | helm | kustomiz | /api/v1/ | /apis/ | configmap | namespace | k8s | kubeconfig"
+)
+
+CAUSES = (
+    Cause(
+        "load-balancer-sku-mismatch",
+        "Load balancer SKU mismatch",
+        "Azure cannot attach a public IP of one SKU to a load balancer of the other, so the Service stays pending.",
+        (
+            Step(
+                'Use one SKU for both: load_balancer_sku = "standard" on the cluster, sku = "Standard" on the IP.'
+            ),
+            Step(
+                "Changing either replaces it, so read the plan first. A longer timeout will not help.", "plan"
+            ),
+        ),
+        (
+            Rule("""
+                publicipandlbskudonotmatch | sku load balancer * cannot reference * sku | skudonotmatch
+                differentskuloadbalancersandpublicip | cannot reference standard sku | cannot reference basic sku
+                both basic and standard sku | different sku * load balancer
+            """),
+        ),
+        Weight.ROOT,
+        same=(),
+    ),
+    Cause(
+        "load-balancer-pending",
+        "Load balancer pending",
+        "A LoadBalancer Service gets no address, and whatever waits for it times out.",
+        (Step("The Service's events have the cloud's reason: `kubectl describe service`."),),
+        (
+            Rule(
+                "syncloadbalancerfailed | failed to ensure load balancer | waiting for service * load balancer",
+                Weight.WRAPPER,
+            ),
+        ),
+    ),
+    Cause(
+        "kube-auth-conflict",
+        "Two ways to authenticate",
+        "The provider's settings are merged with a kubeconfig, and each brings its own credentials.",
+        (
+            Step("Keep one of {methods}: remove the other from the provider block."),
+            Step(
+                "Or keep the kubeconfig out: no config_path or KUBE_CONFIG_PATH (1.x: load_config_file = false)."
+            ),
+        ),
+        (
+            Rule("""
+                more than one authentication method found | found [{methods}], only one is allowed
+                username/password or bearer token may be set, but not both | -data and client-* are both specified
+                execprovider and authprovider cannot be used in combination | authprovider cannot be provided in comb
+                certificate-authority-data and certificate-authority are both specified
+                specifying a root certificates file with the insecure flag
+            """),
+        ),
+        Weight.EXACT,
+        same=(),
+    ),
+    Cause(
+        "kube-provider-unconfigured",
+        "Provider has no cluster",
+        "The Kubernetes or Helm provider has no connection settings, and falls back to localhost.",
+        (
+            Step(
+                "Set host and credentials, or config_path, in the provider: since 2.0 it ignores ~/.kube/config."
+            ),
+            Step(
+                "If they come from a cluster in the same run, they are unknown while it is made or replaced."
+            ),
+            Step("If this began by itself, compare provider versions with the last good run, and pin."),
+        ),
+        (
+            Rule("""
+                http://localhost/api | http://localhost/version | http://localhost:8080/api | http://localhost/openapi
+                http://localhost:8080/version | http://127.0.0.1/api | http://localhost:80/api
+                no configuration has been provided | kubernetes_master | cannot create rest client: no client config
+                connection to the server localhost:8080 was refused | cannot create discovery client: no client config
+                'config_path' refers to an invalid path | default cluster has no server defined
+                kubernetes cluster unreachable$ | .kube/config: no such file | http://localhost:8080/openapi
+                unable to load in-cluster configuration | failed to construct rest client
+            """),
+            Rule("dial tcp 127.0.0.1:80: | dial tcp [::1]:80: | dial tcp localhost:80:"),
+            Rule("dial tcp 127.0.0.1:8080: | dial tcp [::1]:8080:", within=_KUBERNETES),
+        ),
+        same=(),
+    ),
+    Cause(
+        "kube-rbac-forbidden",
+        "Forbidden by Kubernetes RBAC",
+        "Kubernetes knows the caller, and no role lets it do this.",
+        (Step("Give {user} a Role that allows {action} on {kind}, and bind it."),),
+        (
+            Rule(
+                """
+                user "{user}" cannot {action} resource "{kind}" | forbidden: user " | user "*" cannot
+                attempting to grant rbac permissions not currently held | attempt to grant extra privileges
+                cannot * resource "*" in api group | error from server (forbidden)
+            """,
+                Weight.STAGE,
+            ),
+            Rule(
+                '" is forbidden | s is forbidden: | .io is forbidden',
+                Weight.SYMPTOM,
+                unless="being terminated",
+            ),
+        ),
+        same=("user", "kind"),
+    ),
+    Cause(
+        "kube-unauthorized",
+        "Kubernetes rejects the credentials",
+        "The cluster does not accept the provider's token or certificate. EKS tokens last 15 minutes.",
+        (
+            Step(
+                "Fetch the token with an exec block, so that it is fresh at apply and not stored in the plan."
+            ),
+            Step("Check that the cluster knows this identity: on EKS, an access entry or aws-auth."),
+        ),
+        (
+            Rule("""
+                server has asked for the client to provide credentials | you must be logged in to the server
+                ^error: unauthorized$ | error from server (unauthorized)
+            """),
+            Rule(
+                "^unauthorized | 401 unauthorized | reason: unauthorized | invalid bearer token",
+                within=_KUBERNETES,
+                unless="chart | oci:// | registry | unauthorizedop",
+            ),
+            Rule("getting credentials: exec", Weight.SYMPTOM),
+        ),
+        same=(),
+    ),
+    Cause(
+        "helm-release-stuck",
+        "Helm release stuck",
+        "An earlier Helm operation was cut short and left the release pending or without a good revision.",
+        (Step("Look at `helm history`, then roll back or uninstall the release of {resource}."),),
+        (Rule("another operation (install/upgrade/rollback) is in progress | has no deployed releases"),),
+        same=("object",),
+    ),
+    Cause(
+        "helm-release-timeout",
+        "Helm release timed out",
+        "Something that the chart installed never became ready. Helm does not say what.",
+        (
+            Step(
+                "Look in the namespace of {resource} for Pods that are not ready, and for a pending LoadBalancer."
+            ),
+            Step(
+                "Their events have the reason. A longer timeout helps only if they do get ready in the end."
+            ),
+        ),
+        (
+            Rule(
+                """
+                    timed out waiting for the condition | context deadline exceeded | would exceed context deadline
+                    resource not ready | deadlineexceeded
+                """,
+                within="""
+                    helm | release | installation failed | upgrade failed | post-install | pre-install
+                    post-upgrade | pre-upgrade | atomic | install failed
+                """,
+                unless="cluster unreachable | releases.hashicorp | client.timeout exceeded",
+            ),
+            Rule("^error: timed out waiting for the condition$", unless="kubernetes_ | kubectl_"),
+        ),
+        Weight.SYMPTOM,
+        same=("object",),
+    ),
+    Cause(
+        "helm-chart-unavailable",
+        "Chart cannot be fetched",
+        "The chart, its version or its repository cannot be found.",
+        (Step("Check the repository, chart and version of {resource}, and the registry's credentials."),),
+        (
+            Rule(
+                "could not download chart | not a valid chart repository | chart * not found in | unable to locate chart"
+            ),
+        ),
+        Weight.SYMPTOM,
+    ),
+    Cause(
+        "kube-kind-unknown",
+        "Kind not installed",
+        "The cluster does not serve that kind or API version.",
+        (
+            Step(
+                "Install the CRD in an earlier run, or move {resource} to an API version that the cluster has."
+            ),
+        ),
+        (
+            Rule(
+                'no matches for kind "{kind}" | ensure crds are installed first | did not recognize groupversionkind'
+            ),
+        ),
+        same=("kind",),
+    ),
+)

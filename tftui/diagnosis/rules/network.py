@@ -1,0 +1,59 @@
+"""Connections that fail."""
+
+from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.model.finding import Step
+
+CAUSES = (
+    Cause(
+        "tls-untrusted",
+        "Certificate not trusted",
+        "A server's certificate is expired, for another name, or signed by a CA that the client lacks.",
+        (
+            Step(
+                "Give the runner the CA of {host} or of the proxy in between (SSL_CERT_FILE), or renew the certificate."
+            ),
+            Step("For a Kubernetes provider, check that cluster_ca_certificate is this cluster's."),
+        ),
+        (
+            Rule("""
+                x509: | certificate signed by unknown authority | failed to verify certificate
+                certificate verify failed | ssl certificate problem | server certificate verification failed
+                unable to get local issuer certificate | self signed certificate | self-signed certificate in
+                certificate is not trusted | tls: bad certificate
+            """),
+        ),
+        details='https://{host}/ | https://{host}"',
+        same=("host",),
+    ),
+    Cause(
+        "network-unreachable",
+        "Host unreachable",
+        "A name does not resolve, or a connection is refused or times out.",
+        (Step("Check the address of {host}, and the runner's DNS, proxy and egress rules."),),
+        (
+            Rule("""
+                no such host | connection refused | i/o timeout | no route to host | network is unreachable
+                tls handshake timeout | connection reset by peer | could not resolve host | server misbehaving
+                client.timeout exceeded | connection timed out | proxyconnect tcp | actively refused it
+                temporary failure in name resolution
+            """),
+            Rule("kubernetes cluster unreachable", Weight.WRAPPER),
+        ),
+        Weight.SYMPTOM,
+        details="://{host}/ | lookup {host} | dial tcp {host}",
+        same=("host",),
+    ),
+    Cause(
+        "service-unavailable",
+        "Service unavailable",
+        "The API answered with an error of its own.",
+        (Step("Check the service's status page, then try again.", "reconcile"),),
+        (
+            Rule("""
+                service unavailable | serviceunavailable | bad gateway | gateway timeout | internal server error
+                internalservererror | internalfailure | googleapi: error 50
+            """),
+        ),
+        Weight.WRAPPER,
+    ),
+)

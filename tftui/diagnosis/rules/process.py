@@ -1,0 +1,137 @@
+"""Terraform or a provider died, or ran out of something."""
+
+from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.model.finding import Step
+
+CAUSES = (
+    Cause(
+        "disk-full",
+        "Disk full",
+        "The runner has no room for providers, modules or the plan.",
+        (
+            Step("Give the runner more ephemeral storage or a larger volume; one provider can take 700 MB."),
+            Step("If the node itself is full, free space there or move the runner."),
+        ),
+        (
+            Rule("""
+                no space left on device | not enough space on the disk | disk quota exceeded | enospc
+                low on resource: ephemeral-storage | ephemeral local storage usage exceeds
+                exceeded its local ephemeral storage limit | usage of emptydir volume * exceeds
+                had condition: [diskpressure] | run out of disk space | insufficient disk space
+            """),
+        ),
+        Weight.ROOT,
+        same=(),
+    ),
+    Cause(
+        "out-of-memory",
+        "Out of memory",
+        "The process was killed, nearly always for using too much memory. Only an OOMKilled Pod proves it.",
+        (
+            Step(
+                "Raise the memory limit of the runner or agent (Terraform Enterprise: TFE_CAPACITY_MEMORY)."
+            ),
+            Step("Or need less: lower the parallelism, or split the configuration."),
+            Step("Read the end of the log to see how far the run came.", "runner-log"),
+        ),
+        (
+            Rule(
+                """
+                oomkilled | oom-kill | oom kill | oomkilling | out of memory | cannot allocate memory
+                signal: killed | ^killed$ | killed terraform | killed tofu | killed process | ^killed (
+                line *: * killed | exit code 137 | exit code: 137 | exit status 137 | exited with code 137
+                exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137 | non-zero code: 137
+                low on resource: memory | exceeded * memory limit | paging file is too small
+                signal 9 | signal: sigkill | signal sigkill
+            """,
+                unless="has timed out | context deadline exceeded: signal",
+            ),
+        ),
+        Weight.ROOT,
+        same=(),
+    ),
+    Cause(
+        "provider-crashed",
+        "Provider crashed",
+        "A provider, or Terraform itself, panicked or stopped answering.",
+        (
+            Step(
+                "Look for a stack trace: without one, the provider was probably killed for memory.",
+                "runner-log",
+            ),
+            Step("Pin the last version of {provider} that worked, and report the trace to its maintainers."),
+        ),
+        (
+            Rule(
+                """
+                ^panic: | stack trace from the terraform-provider-{provider}_v | stack trace from the * plugin
+                the terraform-provider-{provider}_v* plugin crashed | plugin crashed | terraform crash !
+                opentofu crash ! | terraform crashed | fatal error: concurrent map | fatal error: stack overflow
+                invalid memory address or nil pointer dereference | sigsegv
+            """,
+                Weight.ROOT,
+            ),
+            Rule("""
+                plugin did not respond | plugin encountered an error, and failed to respond
+                plugin exited before we could connect | unrecognized remote plugin message
+                timeout while waiting for plugin to start | plugin process exited * exit status 2
+                plugin returned an unexpected error from plugin | connection is shut down
+                grpcprovider).* request was cancelled
+            """),
+            Rule(
+                """
+                code = unavailable desc = transport is closing | code = unavailable desc = error reading from server
+                code = unavailable desc = connection error: * dial unix | ^unexpected eof$
+            """,
+                unless="error running *: rpc error: code = unavailable | tf-runner",
+            ),
+            Rule("failed to instantiate provider | failed to load plugin schemas", Weight.WRAPPER),
+        ),
+        Weight.SYMPTOM,
+        same=("provider",),
+    ),
+    Cause(
+        "provider-bug",
+        "Inconsistent provider",
+        "A provider returned something that contradicts its own plan.",
+        (
+            Step("Plan again: a second run often goes through.", "replan"),
+            Step("If it repeats for {resource}, change the provider's version."),
+        ),
+        (
+            Rule(
+                "provider produced inconsistent | provider produced invalid | provider returned invalid result"
+            ),
+        ),
+    ),
+    Cause(
+        "run-interrupted",
+        "Run interrupted",
+        "Something told Terraform to stop, or the run reached its time limit.",
+        (
+            Step("Find what stopped it: a node drain, a controller restart or a time limit.", "events"),
+            Step("Check the next plan for half-made resources.", "plan"),
+        ),
+        (
+            Rule("""
+                interrupt received | two interrupts received | ^execution halted | ^operation canceled
+                signal: terminated | signal: interrupt | run has timed out | plan has timed out | apply has timed out
+            """),
+        ),
+        Weight.WRAPPER,
+        same=(),
+    ),
+    Cause(
+        "provisioner-failed",
+        "Provisioner failed",
+        "A command that the configuration runs has failed. Runner images hold few tools.",
+        (Step("Read the output of the command in {resource}.", "runner-log"),),
+        (
+            Rule("""
+                local-exec provisioner error | remote-exec provisioner error | file provisioner error
+                external program execution failed | external program lookup failed | error running command '
+            """),
+        ),
+        Weight.WRAPPER,
+    ),
+)

@@ -1,0 +1,238 @@
+"""The runner Pod cannot start, be reached or be given its source."""
+
+from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.model.finding import Step
+
+CAUSES = (
+    Cause(
+        "source-too-large",
+        "Source too large",
+        "The source archive exceeds the size of one gRPC message to the runner, 4 MiB by default.",
+        (
+            Step("Leave out what Terraform does not need, with the source's ignore rules."),
+            Step("Or raise --runner-grpc-max-message-size on the controller."),
+        ),
+        (Rule("larger than max | exceeds the max download size | is bigger than max archive size"),),
+        Weight.EXACT,
+        same=(),
+    ),
+    Cause(
+        "runner-service-account-missing",
+        "No runner ServiceAccount",
+        "The runner Pod is refused because its ServiceAccount is not in the object's namespace.",
+        (
+            Step("Create {service_account} in {namespace}, and bind it to the runner's ClusterRole."),
+            Step("Check the other namespaces too.", "doctor"),
+        ),
+        (
+            Rule("""
+                error looking up service account {namespace}/{service_account}:
+                error looking up service account | serviceaccount "{service_account}" not found
+                serviceaccounts "tf-runner" not found | service account {namespace}/* was not found, retry
+            """),
+        ),
+        Weight.EXACT,
+        same=("namespace",),
+    ),
+    Cause(
+        "runner-rolebinding-missing",
+        "No runner RoleBinding",
+        "The runner's ServiceAccount may not use the Secrets, ConfigMaps and Leases of its namespace.",
+        (
+            Step("In {namespace}, bind the runner's ServiceAccount to the runner's ClusterRole."),
+            Step("Check the other namespaces too.", "doctor"),
+        ),
+        (Rule("unable to read tls secret {namespace}/* forbidden"),),
+        Weight.EXACT,
+        same=("namespace",),
+    ),
+    Cause(
+        "pod-security-rejected",
+        "Pod rejected by policy",
+        "Pod Security Admission or a policy engine refuses the Pod.",
+        (
+            Step("Give every container in the Pod template the settings that the message lists."),
+            Step(
+                "A securityContext in the template replaces the default one, so repeat its restrictions.",
+                "details",
+            ),
+        ),
+        (
+            Rule(
+                """
+                violates podsecurity | unable to validate against any security context constraint
+                unable to validate against any pod security policy | podsecuritypolicy: unable to
+                has runasnonroot and image | runasuser breaks non-root policy | no providers available to validate pod
+                must set securitycontext. | unable to validate against any * constraint
+            """,
+                unless="would violate",
+            ),
+            Rule(
+                "admission webhook * denied the request | validatingadmissionpolicy * denied request",
+                within="""
+                    pod/ | pods " | runner | securitycontext | runasnonroot | privileg | run-as-non | psp-
+                    root filesystem
+                """,
+            ),
+        ),
+        Weight.EXACT,
+        same=("namespace",),
+    ),
+    Cause(
+        "runner-quota-exhausted",
+        "Namespace quota exhausted",
+        "A ResourceQuota or LimitRange refuses the Pod.",
+        (Step("Raise {quota} in {namespace}, or set the runner's resources to fit. It retries by itself."),),
+        (
+            Rule("""
+                exceeded quota: {quota}, | exceeded quota: | failed quota: {quota}: | blocked by resource quota
+                runnerquotaexhausted | forbidden: * usage per container is | forbidden: * usage per pod is
+                insufficient quota to match these scopes
+            """),
+        ),
+        Weight.EXACT,
+        same=("namespace",),
+    ),
+    Cause(
+        "image-pull-failed",
+        "Image cannot be pulled",
+        "The node cannot fetch the container image.",
+        (
+            Step("Check that {image} exists, and that nodes can reach its registry."),
+            Step("A private registry needs imagePullSecrets on the runner's ServiceAccount."),
+        ),
+        (
+            Rule("""
+                failed to pull image "{image}" | back-off pulling image "{image}" | failed to pull image
+                imagepullbackoff | errimagepull | errimageneverpull | invalidimagename | back-off pulling image
+                failed to pull and unpack image | pull access denied | trying and failing to pull image
+                image can't be pulled | manifest for * not found | failed to apply default image tag
+                reached your pull rate limit
+            """),
+        ),
+        Weight.STAGE,
+        same=("image",),
+    ),
+    Cause(
+        "runner-unschedulable",
+        "Runner cannot be scheduled",
+        "No node has room for the Pod, or none fits its selectors and tolerations.",
+        (
+            Step("Lower the runner's requests, fix its nodeSelector and tolerations, or add a node."),
+            Step("The scheduler's events say what each node lacks.", "events"),
+        ),
+        (
+            Rule("""
+                nodes are available: | no nodes available to schedule | failedscheduling
+                pod didn't trigger scale-up | reason: unschedulable | no nodes are available that match
+            """),
+        ),
+        Weight.STAGE,
+        same=(),
+    ),
+    Cause(
+        "workload-identity-unreadable",
+        "Identity token unreadable",
+        "The projected token belongs to another user, usually because an init container runs with another UID.",
+        (
+            Step("Give every container, init containers too, the runner's UID: runAsUser: 65532."),
+            Step("Or set fsGroup in the Pod's securityContext."),
+        ),
+        (
+            Rule("""
+                /var/run/secrets/eks.amazonaws.com/*permission denied | /var/run/secrets/azure/*permission denied
+                /var/run/secrets/pods.eks.amazonaws.com/*permission denied | /var/run/secrets/*token*permission denied
+                permission denied*/var/run/secrets/ | unable to read file at /var/run/secrets/
+            """),
+        ),
+        Weight.EXACT,
+        same=(),
+    ),
+    Cause(
+        "runner-tls-stale",
+        "Runner certificate stale",
+        "The runner and the controller do not share a current certificate, as after a reinstall or rotation.",
+        (
+            Step("Restart the controller: it issues a new terraform-runner.tls Secret for each namespace."),
+            Step(
+                "Delete a runner Pod that outlived the old one. Deleting the Secret does not bring it back."
+            ),
+        ),
+        (
+            Rule("""
+                terraform-runner.tls*not found | unable to read tls secret * not found
+                unable to ensure runner tls secret | terraform-runner.tls*already exists
+                failed to get tls secret | failed to generate tls
+            """),
+            Rule(
+                "authentication handshake failed", within="error running | runner | :30000 | .pod. | upload"
+            ),
+            Rule(
+                "x509: | tls: bad certificate | tls: unknown certificate | tls: expired certificate",
+                within=":30000 | .pod.cluster | lookuporcreaterunner | runnerconnectionfailed | create runner",
+            ),
+        ),
+        Weight.EXACT,
+        same=("namespace",),
+    ),
+    Cause(
+        "runner-crashed",
+        "Runner crashed",
+        "The runner's container exited, was evicted or cannot start.",
+        (
+            Step("Read the runner's last lines.", "runner-log"),
+            Step(
+                "Check the Pod's events, and that the runner image matches the controller's version.",
+                "events",
+            ),
+        ),
+        (
+            Rule("""
+                instance id is empty | no tf instance found | crashloopbackoff | back-off restarting failed container
+                createcontainerconfigerror | was evicted
+            """),
+        ),
+        Weight.SYMPTOM,
+    ),
+    Cause(
+        "runner-unreachable",
+        "Runner unreachable",
+        "The runner Pod did not come up in time, or the controller cannot reach its gRPC port.",
+        (
+            Step("See whether the runner Pod started at all.", "events"),
+            Step(
+                "If it runs, let the controller reach port 30000 in {namespace}: NetworkPolicy, mesh, Pod DNS."
+            ),
+        ),
+        (
+            Rule("dial tcp *:30000 | lookup *.pod.cluster.local | .pod.cluster.local:30000"),
+            Rule(
+                """
+                    deadline exceeded | deadlineexceeded | code = unavailable | timed out waiting for the condition
+                    connection refused | i/o timeout | no such host | produced zero addresses
+                """,
+                within="""
+                    lookuporcreaterunner | create runner | runner pod | runnerconnectionfailed | upload source
+                    runner connection | tf-runner | artifactfailed * rpc error | rpc error * artifactfailed
+                """,
+                unless="^error: | exit status",
+            ),
+            Rule(
+                """
+                code = unavailable desc = connection error: * dial tcp | code = unavailable desc = name resolver
+                code = unavailable desc = last connection error | code = unavailable desc = last resolver error
+                error running *: rpc error: code = unavailable | latest balancer error
+                failed to obtain pod ip | failed to wait for pod | failed to create and obtain pod ip
+                waiting for connections to become ready
+            """,
+                unless="^error: ",
+            ),
+            Rule(
+                "runner pod did not become ready | unable to lookup or create runner | runnerconnectionfailed",
+                Weight.HINT,
+            ),
+        ),
+        Weight.SYMPTOM,
+        same=("namespace",),
+    ),
+)

@@ -1,0 +1,244 @@
+"""The controller, its sources, and the states that wait for a person."""
+
+from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.model.finding import Severity, Step
+
+CAUSES = (
+    Cause(
+        "source-fetch-failed",
+        "Source cannot be fetched",
+        "The Git or OCI source is wrong, unreachable or refuses the credentials.",
+        (
+            Step("Check the source's URL, ref and path, and the Secret with its credentials.", "details"),
+            Step("Then reconcile, or wait for the next retry.", "reconcile"),
+        ),
+        (
+            Rule(
+                """
+                could not resolve source | unable to fetch source | failed to checkout and determine revision
+                unable to clone | unable to list remote | source is not ready | could not get source object
+                failed to download artifact | terraform path * not found | terraform path not found
+                source '*' not found | .source.toolkit.fluxcd.io "*" not found | failed to pull artifact
+                failed to determine artifact digest | no tag matches semver | remote has no head
+                credentials secret * not found | failed to configure authentication options | gitoperationfailed
+                failed to get secret '* | failed to list refs | failed to download archive | artifact not found
+            """,
+                Weight.STAGE,
+            ),
+            Rule("""
+                couldn't find remote ref | knownhosts: key | ssh: handshake failed | repository not found
+                branch "*" not found | tag "*" not found | reference not found | reference "*" not found
+                could not read from remote repository | permission denied (publickey) | could not read username
+                host key verification failed
+            """),
+            Rule("sourcefetchfailed | artifactfailed | unable to upload source", Weight.HINT),
+        ),
+        Weight.SYMPTOM,
+        details="://{repository} | source '{repository}'",
+        same=("repository",),
+    ),
+    Cause(
+        "cross-namespace-denied",
+        "Reference to another namespace",
+        "The controller does not follow references across namespaces.",
+        (
+            Step(
+                "Keep the reference inside {namespace}, or let the controller allow cross-namespace references."
+            ),
+        ),
+        (Rule("cross-namespace references have been disabled | source '*' access denied", Weight.EXACT),),
+        same=("namespace",),
+    ),
+    Cause(
+        "controller-down",
+        "Controller down",
+        "No controller is running, so nothing is planned, applied or deleted, and statuses are stale.",
+        (
+            Step("Check the controller's Deployment and Pods.", "doctor"),
+            Step("Read its last lines.", "controller-log"),
+        ),
+        (Rule("leader election lost | problem running manager | unable to start manager", Weight.WRAPPER),),
+        Weight.ROOT,
+        same=("wording",),
+    ),
+    Cause(
+        "controller-ignores-namespace",
+        "Namespace not watched",
+        "The controller runs, but is set to watch other namespaces.",
+        (Step("Add {namespace} to the namespaces that the controller watches, or move the object."),),
+        same=("namespace",),
+    ),
+    Cause(
+        "retry-limit-reached",
+        "Retries used up",
+        "The controller has given up, and has overwritten the error that made it do so.",
+        (
+            Step("Look for the last error in the events.", "events"),
+            Step(
+                "Fix it, then change the spec, or suspend and resume: a re-plan does not reset the count.",
+                "suspend",
+            ),
+        ),
+        (Rule("reached maximum number of retries | retrylimitreached"),),
+        Weight.HINT,
+        same=("object",),
+    ),
+    Cause(
+        "health-check-failed",
+        "Health check failing",
+        "The apply worked, but an endpoint in spec.healthChecks does not answer as it should.",
+        (Step("Check the endpoint, and the outputs that its address is made from.", "events"),),
+        (
+            Rule(
+                """
+                tcp health check | http health check | health check "*" failed | output for health checks
+                healthchecksfailed
+            """,
+                unless="^error: | succeeded",
+            ),
+        ),
+        Weight.STAGE,
+        same=("object",),
+    ),
+    Cause(
+        "webhook-rejected",
+        "Plan rejected by a webhook",
+        "A post-planning webhook refused the plan, or could not be asked.",
+        (Step("Read the webhook's answer, and change the plan or the policy.", "details"),),
+        (Rule("postplanningwebhookfailed | ^webhook * returned"),),
+    ),
+    Cause(
+        "deletion-blocked",
+        "Deletion blocked",
+        "A finalizer waits for dependants, a source, a runner or the controller itself.",
+        (
+            Step("Delete what depends on {object} first.", "dependencies"),
+            Step(
+                "As a last resort remove the finalizer. Whatever was not destroyed is left behind.", "unstick"
+            ),
+        ),
+        (
+            Rule(
+                "deletion in progress, but blocked | waiting for a dependant to be deleted | deletionblockedbydependants"
+            ),
+        ),
+        same=("object",),
+    ),
+    Cause(
+        "dependency-missing",
+        "Dependency does not exist",
+        "spec.dependsOn names an object that is not there.",
+        (Step("Create {dependency}, or correct spec.dependsOn.", "dependencies"),),
+        (
+            Rule(
+                "unable to get dependency {dependency}: * not found | unable to get '{dependency}' dependency: * not found"
+            ),
+        ),
+        same=("dependency",),
+    ),
+    Cause(
+        "dependency-not-ready",
+        "Waiting for a dependency",
+        "The object waits for another, and goes on by itself once that one is ready.",
+        (Step("Look at {dependency}. What waits for it goes on by itself.", "dependencies"),),
+        (Rule("dependency {dependency} is not ready | dependency {dependency} is not updated yet"),),
+        Weight.WRAPPER,
+        Severity.INFO,
+        same=("dependency",),
+    ),
+    Cause(
+        "drift-detected",
+        "Drift",
+        "A plan at the applied revision has changes. There is nothing to approve until it is planned again.",
+        (
+            Step("Read what differs.", "plan"),
+            Step("Plan again and approve that to undo the drift, or change the code to keep it.", "replan"),
+        ),
+        severity=Severity.WARNING,
+        same=("object",),
+    ),
+    Cause(
+        "awaiting-approval",
+        "Plan to approve",
+        "A plan waits for a person. Argo CD shows this as Suspended.",
+        (Step("Read the plan.", "plan"), Step("Approve it if it is what you expect.", "approve")),
+        severity=Severity.INFO,
+        same=("object",),
+    ),
+    Cause(
+        "suspended",
+        "Suspended",
+        "Someone has paused the object.",
+        (Step("Resume it once you know why it was suspended.", "resume"),),
+        severity=Severity.INFO,
+        same=("freeze",),
+    ),
+    Cause(
+        "approval-armed",
+        "Left-over approval",
+        "spec.approvePlan still matches this revision, so its next plan is applied unseen.",
+        (Step("Withdraw the approval, and take it out of Git if it is there.", "withdraw"),),
+        severity=Severity.WARNING,
+        same=(),
+    ),
+    Cause(
+        "force-unlock-armed",
+        "Locks broken automatically",
+        "forceUnlock: auto breaks every lock that a run meets, even one in use.",
+        (Step("Reset the unlock fields.", "reset-unlock"),),
+        severity=Severity.WARNING,
+        same=(),
+    ),
+    Cause(
+        "break-glass",
+        "Break-the-glass is on",
+        "Runs stop after init and wait for a person, or fail if the controller does not allow that.",
+        (
+            Step(
+                "Remove spec.breakTheGlass and its annotation from {object}, and /tmp/.break-glass from a waiting runner."
+            ),
+        ),
+        (Rule("breaking the glass | break the glass is not allowed"),),
+        severity=Severity.WARNING,
+        same=("object",),
+    ),
+    Cause(
+        "gitops-reverts",
+        "GitOps undoes changes",
+        "The object's owner puts back the fields that Git sets, approvals and suspensions included.",
+        (Step("Make the change in Git, or have the owner ignore these fields."),),
+        severity=Severity.WARNING,
+        same=(),
+    ),
+    Cause(
+        "argocd-health-missing",
+        "No Argo CD health check",
+        "argocd-cm has no health script for Terraform objects, so Argo CD cannot tell how they are.",
+        (Step("Apply the argocd-cm patch of the controller's release."),),
+        severity=Severity.WARNING,
+        same=(),
+    ),
+    Cause(
+        "argocd-extension-missing",
+        "No Argo CD extension",
+        "Argo CD's web interface has no Terraform pages.",
+        (
+            Step(
+                "Apply the extension's patch to argocd-server. The Helm chart names its container `server`: match that."
+            ),
+        ),
+        (Rule('deployment "argocd-server" is invalid: *image: required value'),),
+        severity=Severity.WARNING,
+        same=(),
+    ),
+    Cause(
+        "unrecognised",
+        "Unrecognised error",
+        "No rule knows this error. It is given in its own words.",
+        (
+            Step("Read the runner's log around the error.", "runner-log"),
+            Step("Save a bundle to pass it on.", "bundle"),
+        ),
+        weight=Weight.UNRECOGNISED,
+    ),
+)
