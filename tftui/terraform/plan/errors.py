@@ -15,6 +15,7 @@ class Problem(StrEnum):
     CORRUPT = "the plan is corrupt"
     TOO_LARGE = "the plan is too large"
     TOO_DEEP = "the plan is nested too deep"
+    SEVERAL = "this holds several different plans"
     STATE = "this is a state file, not a plan"
     NOT_A_PLAN = "this is not a plan"
 
@@ -31,3 +32,13 @@ def too_deep() -> UnreadablePlanError:
 
 def too_large() -> UnreadablePlanError:
     return UnreadablePlanError(Problem.TOO_LARGE, f"the limit is {MAX_BYTES >> 20} MB unpacked")
+
+
+def check_counts(listed: tuple[int, ...], stated: tuple[int, ...]) -> None:
+    """Lines lost on the way must not make a plan look smaller than Terraform says it is."""
+    if listed != stated:
+        counts = "{} to add, {} to change and {} to destroy"
+        raise UnreadablePlanError(
+            Problem.INCOMPLETE if sum(listed) < sum(stated) else Problem.CORRUPT,
+            f"its summary says {counts.format(*stated)}, but it lists {counts.format(*listed)}",
+        )

@@ -1,5 +1,6 @@
 """One plan, whichever form it was read from. Every string in it is clean, and no value is sensitive."""
 
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from msgspec import Struct, field
@@ -8,6 +9,7 @@ UNKNOWN = "(known after apply)"
 SENSITIVE = "(sensitive value)"
 HIDDEN = "(hidden)"
 """Stands for a value that may be sensitive, in a file whose marks cannot be trusted."""
+MASKS = (SENSITIVE, HIDDEN)
 
 
 class Form(StrEnum):
@@ -71,6 +73,14 @@ class Attribute(Struct, frozen=True, array_like=True, gc=False):
     children: "tuple[Attribute, ...]" = ()
     forces_replacement: bool = False
 
+    def walk(self, parent: str = "") -> "Iterator[tuple[str, Attribute]]":
+        """This node and all below it, each with its dotted path. List elements share their list's path."""
+        name = self.name.strip('"')
+        path = f"{parent}.{name}" if parent and name else parent or name
+        yield path, self
+        for child in self.children:
+            yield from child.walk(path)
+
 
 class Change(Struct, frozen=True, omit_defaults=True, gc=False):
     """What happens to one resource instance or one output."""
@@ -82,6 +92,7 @@ class Change(Struct, frozen=True, omit_defaults=True, gc=False):
     """Terraform's `action_reason`, such as `replace_because_tainted`."""
     moved_from: str = ""
     import_id: str | None = None
+    """None unless it is imported. Empty if the plan does not give the ID."""
     attributes: tuple[Attribute, ...] = ()
     forced_by: tuple[str, ...] = ()
     """Paths of the attributes that force a replacement."""
@@ -91,6 +102,11 @@ class Change(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def label(self) -> str:
         return f"{self.address} (deposed {self.deposed})" if self.deposed else self.address
+
+    @property
+    def is_destructive(self) -> bool:
+        """True also for an action that this version does not know."""
+        return self.action in DESTROYING or self.action is Action.UNKNOWN
 
     @property
     def is_idle(self) -> bool:
@@ -106,7 +122,7 @@ class Counts(Struct, frozen=True):
     forget: int = 0
 
     @classmethod
-    def of(cls, changes: "tuple[Change, ...]") -> "Counts":
+    def of(cls, changes: Sequence[Change]) -> "Counts":
         actions = [change.action for change in changes]
         return cls(
             add=sum(map(actions.count, _ADDING)),
@@ -141,5 +157,4 @@ class Plan(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def destructive(self) -> tuple[Change, ...]:
-        """The deletes and replaces, and any action that this version does not know."""
-        return tuple(c for c in self.changes if c.action in DESTROYING or c.action is Action.UNKNOWN)
+        return tuple(change for change in self.changes if change.is_destructive)

@@ -1,0 +1,36 @@
+"""Resource addresses, whose keys may hold dots, brackets, quotes and spaces."""
+
+import re
+from collections.abc import Iterable
+
+from tftui.terraform.plan.model import Change
+
+QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+ADDRESS = rf'(?:[^\s":]++|{QUOTED})++'
+
+_PARTS = re.compile(rf"((?:module\.[^.\[]++(?:\[(?:{QUOTED}|\d++)\])?\.)*+)(?:data\.|ephemeral\.)?([^.]*+)")
+_INDEX = re.compile(r"(?<=\[)\d+(?=\])")
+
+
+def module_of(address: str) -> str:
+    """Empty for the root module."""
+    return _split(address)[0].removesuffix(".")
+
+
+def type_of(address: str) -> str:
+    return _split(address)[1]
+
+
+def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
+    """The root module first, and `[2]` before `[10]`."""
+    return tuple(sorted(changes, key=_position))
+
+
+def _split(address: str) -> tuple[str, str]:
+    match = _PARTS.match(address)
+    return (match[1], match[2]) if match else ("", "")
+
+
+def _position(change: Change) -> tuple[bool, str, str]:
+    padded = _INDEX.sub(lambda index: index[0].zfill(10), change.address)
+    return change.address.startswith("module."), padded, change.deposed

@@ -1,0 +1,136 @@
+"""What differs between the plan that was reviewed and the one that was made again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from tftui.terraform.plan.describe import ACTION_WORDS
+from tftui.terraform.plan.model import MASKS, Action, Attribute, Change, Form, Mark, Plan, Shape
+from tftui.text.safe import one_line
+
+# Providers turn these into null and back, and Terraform's text passes over that in silence.
+_BLANK = frozenset({"", '""', "[]", "{}", "null", "false", "0", "(write-only attribute)"})
+
+
+def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
+    """One sentence per difference in resources, actions or values. Only what both plans hold is compared."""
+    forms = {reviewed.form, remade.form}
+    cut_short = reviewed.incomplete or remade.incomplete
+    sentences = ["The new plan ended in an error."] if remade.errored and not reviewed.errored else []
+    for prefix, before, after in (
+        ("", reviewed.changes, remade.changes),
+        ("Output ", reviewed.outputs, remade.outputs),
+    ):
+        # Terraform 0.13 lists every output as new in its files, and none in its text.
+        if prefix and len(forms) > 1 and any(p.tool_version.startswith("0.") for p in (reviewed, remade)):
+            continue
+        old, new = _by_label(before, forms), _by_label(after, forms)
+        for label in old | new:
+            if label not in new:
+                found = [] if remade.incomplete else [f"no longer planned (was: {_deed(old[label], forms)})"]
+            elif label not in old:
+                found = [] if reviewed.incomplete else [f"{_deed(new[label], forms)}, which was not reviewed"]
+            elif (was := _deed(old[label], forms)) != (now := _deed(new[label], forms)):
+                found = [f"now {now} (was: {was})"]
+            elif cut_short or Form.STREAM in forms:
+                found = []
+            elif len(forms) == 1:
+                found = list(_exact_differences(old[label], new[label]))
+            else:
+                found = list(_evident_differences(old[label], new[label], reviewed.form, remade.form))
+            sentences += [f"{prefix}{label}: {difference}." for difference in found]
+    if not cut_short and len(reviewed.invocations) != len(remade.invocations):
+        sentences.append(
+            f"Actions to invoke: now {len(remade.invocations)} (was: {len(reviewed.invocations)})."
+        )
+    return sentences
+
+
+def _by_label(changes: Iterable[Change], forms: set[Form]) -> dict[str, Change]:
+    active = [change for change in changes if not change.is_idle]
+    if Form.STREAM in forms:
+        # The stream names no deposed key.
+        active.sort(key=lambda change: change.action is Action.DELETE)
+        found: dict[str, Change] = {}
+        for change in active:
+            label = change.address
+            while label in found:
+                label += " (deposed)"
+            found[label] = change
+        return found
+    return {change.label: change for change in active}
+
+
+def _deed(change: Change, forms: set[Form]) -> str:
+    action = change.action
+    if action is Action.REPLACE_CREATE_FIRST and Form.STREAM in forms:
+        action = Action.REPLACE
+    words = [ACTION_WORDS[action]]
+    if change.moved_from:
+        words.append(f"moved from {change.moved_from}")
+    if change.import_id is not None:
+        words.append(
+            f"imported from {change.import_id}" if change.import_id and len(forms) == 1 else "imported"
+        )
+    return ", ".join(words)
+
+
+def _leaves(change: Change) -> Iterator[tuple[str, Attribute]]:
+    for attribute in change.attributes:
+        for path, node in attribute.walk():
+            if node.shape is not Shape.COMMENT and (node.before or node.after or node.shape is Shape.LINE):
+                yield path, node
+
+
+def _exact_differences(old: Change, new: Change) -> Iterator[str]:
+    was, now = _edits(old), _edits(new)
+    paths = [path for path in was | now if was.get(path) != now.get(path)]
+    for path in paths:
+        before, after = was.get(path, []), now.get(path, [])
+        yield f"{path or 'the value'} is now {_shown(after, before)} (was: {_shown(before, after)})"
+    if not paths and old.fingerprint and new.fingerprint and old.fingerprint != new.fingerprint:
+        yield "a sensitive or hidden value differs"
+
+
+def _edits(change: Change) -> dict[str, list[str]]:
+    edits = defaultdict(list)
+    for path, node in _leaves(change):
+        if node.mark is Mark.CHANGED:
+            edits[path].append(f"{node.before} -> {node.after}".lstrip())
+        elif node.mark is not Mark.SAME:
+            edits[path].append(f"{node.mark} {node.before or node.after}")
+    return edits
+
+
+def _shown(edits: list[str], others: list[str]) -> str:
+    shared = set(others)
+    return one_line(", ".join([edit for edit in edits if edit not in shared] or edits), 120) or "unchanged"
+
+
+def _evident_differences(old: Change, new: Change, old_form: Form, new_form: Form) -> Iterator[str]:
+    """Forms lay out lists and strings differently, so this asks only if each new value is in both."""
+    was, now = _new_values(old, new, new_form), _new_values(new, old, old_form)
+    for path in was | now:
+        words = [f"is now {now[path]}"] if path in now else []
+        words += [f"is no longer {was[path]}"] if path in was else []
+        yield f"{path or 'the value'} {' and '.join(words)}"
+
+
+def _new_values(change: Change, other: Change, other_form: Form) -> dict[str, str]:
+    """By path, a value that `change` sets and `other` evidently does not."""
+    held, masked = defaultdict(set), set()
+    for path, node in _leaves(other):
+        held[path].add(node.after.strip('"'))
+        if node.after in MASKS:
+            masked.add(path.partition(".")[0])
+    touched = {a.name.strip('"') for a in other.attributes if a.mark is not Mark.SAME}
+    missing = {}
+    for path, node in _leaves(change):
+        top = path.partition(".")[0]
+        if node.mark is Mark.SAME or node.after in _BLANK or node.after in MASKS or masked & {top, ""}:
+            continue
+        # Text leaves out what it takes for unchanged, so a path that it lacks proves little.
+        if other_form is Form.TEXT and path not in held and touched & {top, ""}:
+            continue
+        if node.after.strip('"') not in held.get(path, ()):
+            missing[path] = one_line(node.after, 120)
+    return missing

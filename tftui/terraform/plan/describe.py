@@ -1,0 +1,156 @@
+"""A plan in words, and as the document that scripts read."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+import msgspec
+
+from tftui.terraform.plan.addresses import type_of
+from tftui.terraform.plan.model import REPLACING, Action, Change, Plan
+from tftui.text.safe import plural
+
+ACTION_WORDS = {
+    Action.DELETE: "destroy",
+    Action.REPLACE: "replace",
+    Action.REPLACE_CREATE_FIRST: "replace, creating first",
+    Action.UNKNOWN: "unknown action",
+    Action.FORGET: "forget, without destroying",
+    Action.CREATE_THEN_FORGET: "create anew and forget the old one",
+    Action.UPDATE: "update",
+    Action.CREATE: "create",
+    Action.READ: "read during apply",
+    Action.OPEN: "open",
+    Action.NO_OP: "no change",
+}
+
+# In the order of their numbers in a plan file, from 1.
+REASONS = {
+    "replace_because_tainted": "tainted",
+    "replace_by_request": "requested with -replace",
+    "replace_because_cannot_update": "cannot be updated in place",
+    "delete_because_no_resource_config": "not in the configuration",
+    "delete_because_wrong_repetition": "count or for_each was added or removed",
+    "delete_because_count_index": "index out of range for count",
+    "delete_because_each_key": "key not in for_each",
+    "delete_because_no_module": "its module is not in the configuration",
+    "replace_by_triggers": "replace_triggered_by changed",
+    "read_because_config_unknown": "its configuration is not known yet",
+    "read_because_dependency_pending": "depends on pending changes",
+    "delete_because_no_move_target": "moved to an address that is not in the configuration",
+    "read_because_check_nested": "part of a check block",
+    "delete_because_enabled_false": "enabled is false",
+}
+
+# Matched against the end of a type, so that a bucket's policy or a database's subnet group is not one.
+_DATA_HOLDERS = {
+    "database": r"db_instance|rds_(global_)?cluster|(docdb|neptune|redshift|alloydb|memorydb|mongodbatlas)"
+    r"(_advanced)?_cluster|database(_instance|_cluster)?|(dynamodb|bigquery|bigtable|storage|timestreamwrite"
+    r"|keyspaces|snowflake)_table|bigquery_dataset|(spanner|bigtable|redis|rdb)_instance|redis_cache"
+    r"|elasticache_(cluster|replication_group|serverless_cache)|(opensearch|elasticsearch)_domain"
+    r"|(sql|mariadb|postgresql)(_flexible)?_server|managed_instance|cosmosdb_(account|sql_container)"
+    r"|(postgresql|snowflake)_schema|db_system",
+    "volume": r"volume(_claim)?|(managed|compute|region)_disk|file_system|filestore_instance|storage_share",
+    "bucket": r"bucket|storage_(account|container)|glacier_vault|objectstorage_container",
+    "key": r"kms_(external_|replica_|crypto_)?key|key_ring|key_vault(_key|_certificate)?|private_key",
+    "secret": r"(secretsmanager|secret_manager|key_vault|kubernetes)_secret|vault_mount",
+    "DNS zone": r"(route53|dns|dns_managed|cloudflare)_zone|digitalocean_domain",
+    "backup": r"snapshot|(backup|recovery_services)_vault",
+    "queue": r"(sqs|servicebus)_queue|kinesis_stream|msk_cluster|kafka_(topic|cluster)|pubsub_subscription",
+    "repository": r"(ecr|artifact_registry|github|codecommit)_repository|container_registry",
+    "logs": r"log_group|log_analytics_workspace",
+    "user directory": r"cognito_user_pool",
+    "namespace": r"kubernetes_namespace",
+}
+
+
+def data_at_risk(change: Change) -> str:
+    """What kind of data a delete or replace takes with it, such as `database`; empty if none is known."""
+    return _data_held_by(type_of(change.address)) if change.is_destructive else ""
+
+
+def gravest_first(plan: Plan) -> list[Change]:
+    """The deletes and replaces, those that lose data first."""
+    return sorted(plan.destructive, key=lambda change: not data_at_risk(change))
+
+
+def reason_words(change: Change) -> str:
+    if change.forced_by:
+        return f"forced by {', '.join(change.forced_by)}"
+    if change.deposed:
+        return "left over from a failed replacement"
+    return REASONS.get(change.reason, change.reason.replace("_", " "))
+
+
+def plan_summary(plan: Plan) -> str:
+    """One line, such as `+9 ~30 -1, replaces aws_db_instance.main`."""
+    counts = plan.counts
+    parts = [word for word, holds in (("errored", plan.errored), ("incomplete", plan.incomplete)) if holds]
+    if counts.add or counts.change or counts.destroy:
+        parts.append(f"+{counts.add} ~{counts.change} -{counts.destroy}")
+    if destructive := gravest_first(plan):
+        first, others = destructive[0], len(destructive) - 1
+        verb = {Action.DELETE: "destroys", Action.UNKNOWN: "unknown action on"}.get(first.action, "replaces")
+        parts.append(f"{verb} {first.label}" + (f" and {others} more" if others else ""))
+    parts += [f"{count} to {verb}" for verb, count in side_counts(plan).items()]
+    if not parts:
+        if outputs := sum(not output.is_idle for output in plan.outputs):
+            parts.append(f"changes {plural(outputs, 'output')}")
+        if plan.drift:
+            parts.append(f"{len(plan.drift)} changed outside Terraform")
+    return ", ".join(parts) or "no changes"
+
+
+def side_counts(plan: Plan) -> dict[str, int]:
+    """What an apply does besides adding, changing and destroying, by verb. Zeros are left out."""
+    counts = plan.counts
+    found = {
+        "import": counts.import_,
+        "forget": counts.forget,
+        "move": sum(bool(change.moved_from) for change in plan.changes),
+        "read": sum(change.action is Action.READ for change in plan.changes),
+        "invoke": len(plan.invocations),
+    }
+    return {verb: count for verb, count in found.items() if count}
+
+
+def plan_document(plan: Plan) -> dict[str, Any]:
+    """What `-o json` prints. It names resources and attributes, and holds no attribute's value."""
+    return {
+        "counts": msgspec.to_builtins(plan.counts),
+        "changes": [_change_document(change) for change in plan.changes],
+        "drift": [_change_document(change) for change in plan.drift],
+        "outputs": [{"name": output.address, "action": output.action.value} for output in plan.outputs],
+        "invocations": list(plan.invocations),
+        "errored": plan.errored,
+        "incomplete": plan.incomplete,
+        "diagnostics": list(plan.diagnostics),
+        "notes": list(plan.notes),
+        "form": plan.form.value,
+        "tool_version": plan.tool_version,
+    }
+
+
+def _change_document(change: Change) -> dict[str, Any]:
+    optional = {
+        "deposed": change.deposed,
+        "reason": change.reason,
+        "moved_from": change.moved_from,
+        "forced_by": list(change.forced_by) if change.action in REPLACING else None,
+        "holds_data": data_at_risk(change),
+    }
+    document: dict[str, Any] = {"address": change.address, "action": change.action.value}
+    document.update((key, value) for key, value in optional.items() if value)
+    if change.import_id is not None:
+        document["import_id"] = change.import_id
+    return document
+
+
+@lru_cache(maxsize=1024)
+def _data_held_by(resource_type: str) -> str:
+    return next((kind for kind, pattern in _data_patterns() if pattern.search(resource_type[-100:])), "")
+
+
+@cache
+def _data_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    return [(kind, re.compile(rf"(?:{types})(?:_v\d)?$")) for kind, types in _DATA_HOLDERS.items()]

@@ -1,0 +1,150 @@
+"""Masks and diffs what the binary and JSON readers decoded. Values in clear go no further than this."""
+
+import os
+import re
+from collections.abc import Sequence
+from enum import Enum
+from hashlib import blake2b
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tftui.terraform.plan.addresses import in_order, type_of
+from tftui.terraform.plan.model import SENSITIVE, Action, Change, Plan
+from tftui.terraform.plan.readers.diff import Differ
+from tftui.terraform.plan.readers.masking import COPIES, Secrets, hidden, hide_new_blocks, names_only
+from tftui.terraform.plan.readers.values import Paths, Value, below, key_name, literal, path_tree, union
+from tftui.terraform.plan.saved import single_line
+
+_FINGERPRINT_KEY = os.urandom(16)
+
+PARTIAL_NOTE = "This plan leaves part of the configuration out (-target, -exclude or deferred changes)."
+_UNMARKED_NOTE = (
+    "Values are hidden: this version's plan file does not mark every secret. The plan as text shows them."
+)
+
+
+class Trust(Enum):
+    """How far the marks of a change cover its secrets."""
+
+    ALL = "all"
+    OLD_BLOCKS = "old blocks"
+    NONE = "none"
+
+
+class Decoded(Struct, gc=False):
+    change: Change
+    before: Value
+    after: Value
+    marks: Paths
+    """The marks of both sides together: some versions mark only one."""
+    trust: Trust
+    replace_paths: Sequence[Sequence[object]] = ()
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d{1,6}", version)[:2]))
+
+
+def assemble(
+    plan: Plan,
+    changes: Sequence[Decoded],
+    drift: Sequence[Decoded],
+    outputs: Sequence[Decoded],
+    sensitive_values: Value = None,
+) -> Plan:
+    """`plan`, with its changes filled in."""
+    # Drift also lists resources that were only moved.
+    drift = [item for item in drift if item.change.action is not Action.NO_OP]
+    everything = (*changes, *drift, *outputs)
+    secrets = Secrets()
+    secrets.learn(sensitive_values)
+    for item in everything:
+        secrets.learn(item.before, item.marks)
+        secrets.learn(item.after, item.marks)
+    unmarked = any(item.trust is Trust.NONE and not item.change.is_idle for item in everything)
+    return replace(
+        plan,
+        changes=in_order(_resource(item, secrets) for item in changes),
+        drift=in_order(_resource(item, secrets) for item in drift),
+        outputs=in_order(_output(item, secrets) for item in outputs),
+        invocations=tuple(sorted(map(single_line, plan.invocations))),
+        notes=(*plan.notes, _UNMARKED_NOTE) if unmarked else plan.notes,
+        tool_version=single_line(plan.tool_version),
+    )
+
+
+def _resource(item: Decoded, secrets: Secrets) -> Change:
+    if item.change.is_idle:
+        return _finish(item.change, Differ(), secrets)
+    marks = _with_copies(item.change.address, item.marks)
+    before, after = _masked_members(item.before, marks, secrets), _masked_members(item.after, marks, secrets)
+    if item.trust is Trust.NONE:
+        before, after = names_only(before), names_only(after)
+    elif item.trust is Trust.OLD_BLOCKS:
+        after = hide_new_blocks(before, after)
+    if item.change.action is Action.FORGET:
+        after = before
+    differ = Differ()
+    change = replace(
+        item.change,
+        attributes=differ.members(before, after, path_tree(item.replace_paths), 1),
+        forced_by=tuple(sorted({_path_text(path, marks) for path in item.replace_paths if path})),
+    )
+    return _finish(change, differ, secrets)
+
+
+def _output(item: Decoded, secrets: Secrets) -> Change:
+    before, after = secrets.mask(item.before, item.marks), secrets.mask(item.after, item.marks)
+    if item.trust is Trust.NONE:
+        before, after = hidden(before), hidden(after)
+    differ = Differ()
+    if item.change.is_idle or (before is None and after is None):
+        return _finish(item.change, differ, secrets)
+    attributes = tuple(differ.value("", before, after, False, 1))
+    return _finish(replace(item.change, attributes=attributes), differ, secrets)
+
+
+def _masked_members(value: Value, marks: Paths, secrets: Secrets) -> Value:
+    if type(value) is not dict:
+        return None
+    if not marks and not secrets:
+        return value
+    return {name: secrets.mask(item, marks is True or below(marks, name)) for name, item in value.items()}
+
+
+def _with_copies(address: str, marks: Paths) -> Paths:
+    if not marks:
+        return marks
+    source, copies = COPIES.get(type_of(address), ("", ()))
+    given = below(marks, source)
+    # Helm merges and re-encodes its values, so their paths mean nothing in the copy.
+    return union(marks, dict.fromkeys(copies, source == "values" or given)) if given else marks
+
+
+def _finish(change: Change, differ: Differ, secrets: Secrets) -> Change:
+    import_id = change.import_id
+    if import_id:
+        import_id = SENSITIVE if secrets.found_in(import_id) else single_line(import_id)
+    fingerprint = ""
+    if differ.masked:
+        fingerprint = blake2b(ascii(differ.masked).encode(), key=_FINGERPRINT_KEY, digest_size=12).hexdigest()
+    return replace(
+        change,
+        address=single_line(change.address),
+        deposed=single_line(change.deposed),
+        reason=single_line(change.reason),
+        moved_from=single_line(change.moved_from),
+        import_id=import_id,
+        fingerprint=fingerprint,
+    )
+
+
+def _path_text(path: Sequence[object], marks: Paths) -> str:
+    text = ""
+    for step in path:
+        if not isinstance(step, str | int) or (text and marks is True):
+            break
+        text += f".{step}" if isinstance(step, str) and key_name(step) == step else f"[{literal(step)}]"
+        marks = marks is True or below(marks, step)
+    return text.removeprefix(".")

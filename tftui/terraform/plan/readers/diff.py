@@ -1,0 +1,197 @@
+"""Turns a value before and after into the tree that a reviewer reads."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+import msgspec
+
+from tftui.terraform.plan.align import align
+from tftui.terraform.plan.errors import MAX_DEPTH, too_deep
+from tftui.terraform.plan.model import UNKNOWN, Attribute, Mark, Shape
+from tftui.terraform.plan.readers.values import (
+    NOT_YET_KNOWN,
+    Masked,
+    Number,
+    Paths,
+    Value,
+    below,
+    is_blocks,
+    key_name,
+    literal,
+    visible,
+)
+
+_EMBEDDED_JSON = msgspec.json.Decoder(float_hook=Number)
+_NULL = Number("null")
+"""A null that is present, as in a list or a JSON document. Elsewhere null means absent."""
+_ONLY_LAYOUT = Attribute(
+    "", Mark.CHANGED, after="(only whitespace or key order changes)", shape=Shape.COMMENT
+)
+
+
+class Differ:
+    """Diffs one resource or output, and keeps the masked values that change."""
+
+    def __init__(self) -> None:
+        self.masked: list[tuple[Value, Value]] = []
+        self._in_json = False
+
+    def members(self, before: Value, after: Value, forced: Paths, depth: int) -> tuple[Attribute, ...]:
+        """The attributes of an object, then its blocks."""
+        before, after = before or {}, after or {}
+        attributes: list[Attribute] = []
+        blocks: list[Attribute] = []
+        for key in sorted(before.keys() | after.keys() if before and after else before or after):
+            old, new = before.get(key), after.get(key)
+            if self._in_json:
+                old, new = _present(old) if key in before else None, _present(new) if key in after else None
+            if old is None and new is None:
+                continue
+            name, paths = key_name(key), forced and below(forced, key)
+            if (type(old) is list or type(new) is list) and not self._in_json and _are_blocks(old, new):
+                blocks += self._elements(name, old or [], new or [], paths, depth)
+            else:
+                attributes += self.value(name, old, new, paths, depth)
+        return (*attributes, *blocks)
+
+    def value(self, name: str, before: Value, after: Value, forced: Paths, depth: int) -> list[Attribute]:
+        """One node; or two, if the value changes its shape."""
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        (old_shape, old), (new_shape, new) = _shaped(before), _shaped(after)
+        if old_shape is Shape.VALUE and new_shape is Shape.VALUE:
+            return [self._scalar(name, before, after, bool(forced))]
+        if before is None or after is None or after is NOT_YET_KNOWN:
+            shape = new_shape if before is None else old_shape
+            new = None if after is NOT_YET_KNOWN else new
+        elif old_shape is new_shape:
+            shape = old_shape
+        elif type(before) is type(after) and (type(before) is not str or "\n" in before + after):
+            shape = {dict: Shape.OBJECT, list: Shape.LIST}.get(type(before), Shape.HEREDOC)
+            old, new = before, after
+        elif type(before) is type(after) or Masked in (type(before), type(after)):
+            return [self._scalar(name, before, after, bool(forced))]
+        else:
+            return self.value(name, before, None, False, depth) + self.value(name, None, after, forced, depth)
+
+        children = self._children(shape, old, new, forced, depth + 1)
+        mark = _mark(before, after, all(child.mark is Mark.SAME for child in children))
+        if mark is Mark.SAME and type(before) is str and before != after:
+            mark, children = Mark.CHANGED, (_ONLY_LAYOUT, *children)
+        unknown = after is NOT_YET_KNOWN
+        forces = forced is True or (bool(forced) and not any(map(_forces, children)))
+        return [Attribute(name, mark, "", UNKNOWN if unknown else "", shape, children, forces)]
+
+    def _scalar(self, name: str, before: Value, after: Value, forces: bool) -> Attribute:
+        old = "" if before is None else literal(before) if type(after) is not Masked else after.label
+        new = "" if after is None else literal(after) if type(before) is not Masked else before.label
+        if Masked not in (type(before), type(after)):
+            return Attribute(name, _mark(before, after, old == new), old, new, Shape.VALUE, (), forces)
+        mark = _mark(before, after, _bare(before) == _bare(after))
+        if mark is not Mark.SAME:
+            self.masked.append((before, after))
+        return Attribute(name, mark, old, UNKNOWN if after is NOT_YET_KNOWN else new, Shape.VALUE, (), forces)
+
+    def _children(
+        self, shape: Shape, old: Value, new: Value, forced: Paths, depth: int
+    ) -> tuple[Attribute, ...]:
+        if shape is Shape.OBJECT:
+            return self.members(old, new, forced, depth)
+        if shape is Shape.LIST:
+            return tuple(self._elements("", old or [], new or [], forced is not True and forced, depth))
+        if shape is Shape.HEREDOC:
+            return tuple(_lines(old, new))
+        outer, self._in_json = self._in_json, True
+        document = self.value("", old, new, False, depth)
+        self._in_json = outer
+        return tuple(document)
+
+    def _elements(
+        self, name: str, old: list[Value], new: list[Value], forced: Paths, depth: int
+    ) -> list[Attribute]:
+        """A list's elements; with a `name`, as blocks of that name."""
+        nodes = []
+        for i, j in _pairs(old, new):
+            before, after = None if i is None else _present(old[i]), None if j is None else _present(new[j])
+            paths = forced is True or below(forced, (i or 0) if j is None else j)
+            if not name:
+                nodes += self.value("", before, after, paths, depth)
+                continue
+            if depth >= MAX_DEPTH:
+                raise too_deep()
+            children = self.members(before, after, paths, depth + 1)
+            mark = _mark(before, after, all(child.mark is Mark.SAME for child in children))
+            nodes.append(
+                Attribute(name, mark, "", "", Shape.BLOCK, children, paths is True and mark is not Mark.SAME)
+            )
+        return nodes
+
+
+def _mark(before: Value, after: Value, same: bool) -> Mark:
+    if before is None:
+        return Mark.ADDED
+    if after is None:
+        return Mark.REMOVED
+    return Mark.SAME if same and after is not NOT_YET_KNOWN else Mark.CHANGED
+
+
+def _shaped(value: Value) -> tuple[Shape, Value]:
+    """How a value is laid out, and what is laid out: for a JSON string, the document in it."""
+    kind = type(value)
+    if kind is str:
+        if value.startswith(("{", "[")):
+            try:
+                if (document := _EMBEDDED_JSON.decode(value)) and _fits(document, MAX_DEPTH // 2):
+                    return Shape.JSON, document
+            except (ValueError, RecursionError):
+                pass
+        if "\n" in value:
+            return Shape.HEREDOC, value
+    elif kind is dict and value:
+        return Shape.OBJECT, value
+    elif kind is list and value:
+        return Shape.LIST, value
+    return Shape.VALUE, value
+
+
+def _fits(value: Value, depth: int) -> bool:
+    items = value.values() if type(value) is dict else value if type(value) is list else ()
+    return depth > 0 and all(_fits(item, depth - 1) for item in items)
+
+
+def _are_blocks(old: Value, new: Value) -> bool:
+    return bool(old or new) and all(side is None or side == [] or is_blocks(side) for side in (old, new))
+
+
+def _present(value: Value) -> Value:
+    return _NULL if value is None else value
+
+
+def _bare(value: Value) -> str:
+    return repr(value.value if type(value) is Masked else value)
+
+
+def _forces(node: Attribute) -> bool:
+    return node.forces_replacement or any(map(_forces, node.children))
+
+
+def _pairs(old: list[Value], new: list[Value]) -> Iterator[tuple[int | None, int | None]]:
+    """Indexes of the elements that correspond. Objects in the same gap are taken for one that was edited."""
+    for same, left, right in align(list(map(repr, old)) if new else [""] * len(old), list(map(repr, new))):
+        if same or (is_blocks(old[left.start : left.stop]) and is_blocks(new[right.start : right.stop])):
+            yield from zip_longest(left, right)
+        else:
+            yield from zip_longest(left, ())
+            yield from zip_longest((), right)
+
+
+def _lines(before: str | None, after: str | None) -> Iterator[Attribute]:
+    old, new = (
+        list(map(visible, text.removesuffix("\n").split("\n"))) if text else [] for text in (before, after)
+    )
+    for same, left, right in align(old, new):
+        if same:
+            yield from (Attribute("", Mark.SAME, old[i], old[i], Shape.LINE) for i in left)
+        else:
+            yield from (Attribute("", Mark.REMOVED, old[i], "", Shape.LINE) for i in left)
+            yield from (Attribute("", Mark.ADDED, "", new[j], Shape.LINE) for j in right)

@@ -1,0 +1,171 @@
+"""The JSON document of `show -json`, and HCP Terraform's redacted form of it."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from tftui.terraform.plan.errors import Problem, UnreadablePlanError
+from tftui.terraform.plan.model import Action, Change, Form, Plan
+from tftui.terraform.plan.readers.assemble import PARTIAL_NOTE, Decoded, Trust, assemble, version_numbers
+from tftui.terraform.plan.readers.values import NOT_YET_KNOWN, Number, Paths, Value, union
+from tftui.text.safe import one_line
+
+_ACTIONS = {
+    **{(action.value,): action for action in Action},
+    ("delete", "create"): Action.REPLACE,
+    ("create", "delete"): Action.REPLACE_CREATE_FIRST,
+    ("create", "forget"): Action.CREATE_THEN_FORGET,
+    ("forget", "create"): Action.CREATE_THEN_FORGET,
+}
+
+
+class _Importing(Struct):
+    id: str = ""
+
+
+class _Body(Struct, gc=False):
+    actions: tuple[str, ...]
+    before: Any = None
+    after: Any = None
+    after_unknown: Any = None
+    before_sensitive: Any = None
+    after_sensitive: Any = None
+    replace_paths: list[list[Any]] | None = None
+    importing: _Importing | None = None
+
+
+class _Resource(Struct, gc=False):
+    address: str
+    change: _Body
+    deposed: str | None = None
+    previous_address: str | None = None
+    action_reason: str | None = None
+
+
+class _Invocation(Struct):
+    address: str = ""
+
+
+class _Variable(Struct):
+    value: Any = None
+    sensitive: bool = False
+
+
+class _Module(Struct):
+    variables: dict[str, _Variable] = {}
+
+
+class _Configuration(Struct):
+    root_module: _Module = msgspec.field(default_factory=_Module)
+
+
+class _Document(Struct):
+    format_version: str = ""
+    terraform_version: str = ""
+    resource_changes: list[_Resource] | None = None
+    resource_drift: list[_Resource] | None = None
+    output_changes: dict[str, _Body] | None = None
+    action_invocations: list[_Invocation] | None = None
+    variables: dict[str, _Variable] | None = None
+    configuration: _Configuration = msgspec.field(default_factory=_Configuration)
+    errored: bool = False
+    complete: bool = True
+
+
+_KEYS = msgspec.json.Decoder(dict[str, Raw])
+_DOCUMENT = msgspec.json.Decoder(_Document, float_hook=Number)
+
+
+def read_document(text: str) -> Plan | None:
+    """None unless `text` is one JSON object that Terraform wrote as a whole."""
+    try:
+        keys = _KEYS.decode(text).keys()
+    except msgspec.DecodeError:
+        return None
+    if "encrypted_data" in keys:
+        raise UnreadablePlanError(Problem.ENCRYPTED, "OpenTofu encrypted it, and only its key can open it")
+    if not keys & {"planned_values", "resource_changes", "plan_format_version"}:
+        if "lineage" in keys or (
+            "format_version" in keys and keys <= {"format_version", "terraform_version", "values", "checks"}
+        ):
+            raise UnreadablePlanError(Problem.STATE, "give `terraform show -json` the name of a plan file")
+        return None
+    try:
+        document = _DOCUMENT.decode(text)
+    except msgspec.DecodeError as error:
+        raise UnreadablePlanError(Problem.CORRUPT, one_line(str(error), 160)) from None
+    if version_numbers(document.format_version) >= (2,):
+        raise UnreadablePlanError(Problem.NOT_A_PLAN, "its format_version is newer than this tftui reads")
+    return _plan(document)
+
+
+def _plan(document: _Document) -> Plan:
+    # Before 1.0, marks were absent or left out what a provider's schema calls sensitive.
+    marked = not document.terraform_version.startswith("0.")
+    declared = document.configuration.root_module.variables
+    plan = Plan(
+        form=Form.JSON,
+        invocations=tuple(invocation.address for invocation in document.action_invocations or ()),
+        notes=() if document.complete or document.errored else (PARTIAL_NOTE,),
+        errored=document.errored,
+        tool_version=document.terraform_version,
+    )
+    return assemble(
+        plan,
+        changes=[_resource(resource, marked) for resource in document.resource_changes or ()],
+        drift=[_resource(resource, marked) for resource in document.resource_drift or ()],
+        outputs=[
+            _decoded(Change(name, _ACTIONS.get(body.actions, Action.UNKNOWN)), body, marked)
+            for name, body in (document.output_changes or {}).items()
+        ],
+        sensitive_values=[
+            variable.value
+            for name, variable in (document.variables or {}).items()
+            if name in declared and declared[name].sensitive
+        ],
+    )
+
+
+def _resource(resource: _Resource, marked: bool) -> Decoded:
+    body = resource.change
+    change = Change(
+        resource.address,
+        _ACTIONS.get(body.actions, Action.UNKNOWN),
+        deposed=resource.deposed or "",
+        reason=resource.action_reason or "",
+        moved_from="" if resource.previous_address == resource.address else resource.previous_address or "",
+        import_id=None if body.importing is None else body.importing.id,
+    )
+    return _decoded(change, body, marked)
+
+
+def _decoded(change: Change, body: _Body, marked: bool) -> Decoded:
+    marked = marked and not (body.before_sensitive is None and body.after_sensitive is None)
+    return Decoded(
+        change,
+        body.before,
+        _with_unknowns(body.after, _paths(body.after_unknown)),
+        union(_paths(body.before_sensitive), _paths(body.after_sensitive)),
+        Trust.ALL if marked else Trust.NONE,
+        body.replace_paths or (),
+    )
+
+
+def _paths(flags: Any) -> Paths:
+    """Flags mirror the value's shape, with `true` at the paths meant."""
+    if not flags or not isinstance(flags, dict | list):
+        return bool(flags)
+    items = flags.items() if isinstance(flags, dict) else enumerate(flags)
+    return {key: paths for key, flag in items if flag and (paths := flag is True or _paths(flag))}
+
+
+def _with_unknowns(value: Value, unknown: Paths) -> Value:
+    if isinstance(unknown, bool) or not unknown:
+        return NOT_YET_KNOWN if unknown else value
+    if type(value) is list:
+        return [_with_unknowns(item, unknown.get(index, False)) for index, item in enumerate(value)]
+    if value is not None and type(value) is not dict:
+        return value
+    known = value or {}
+    return known | {str(key): _with_unknowns(known.get(key), paths) for key, paths in unknown.items()}

@@ -1,0 +1,99 @@
+"""Hides sensitive values: where they are marked, where they are echoed, and where marks are missing."""
+
+from base64 import b64encode
+from collections import defaultdict
+
+from tftui.terraform.plan.model import HIDDEN, SENSITIVE
+from tftui.terraform.plan.readers.values import NOT_YET_KNOWN, Masked, Paths, Value, below, is_blocks, literal
+
+# By resource type: an attribute, and those into which the provider copies it without its marks.
+COPIES = {
+    "terraform_data": ("input", ("output",)),
+    "kubernetes_manifest": ("manifest", ("object",)),
+    "helm_release": ("values", ("metadata", "manifest")),
+}
+
+# Shorter strings turn up by chance, and hiding `tcp` or `1` everywhere would leave nothing to review.
+_SHORTEST_WHOLE = 4
+_SHORTEST_PART = 8
+
+
+class Secrets:
+    """The strings that a plan marks sensitive, to be recognised wherever else they turn up."""
+
+    def __init__(self) -> None:
+        self._strings: set[str] = set()
+        self._lengths_by_start: defaultdict[str, set[int]] = defaultdict(set)
+        self._verdicts: dict[str, bool] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._strings)
+
+    def learn(self, value: Value, marks: Paths = True) -> None:
+        if not marks:
+            return
+        if type(value) is dict or type(value) is list:
+            for key, item in value.items() if type(value) is dict else enumerate(value):
+                self.learn(item, marks is True or below(marks, key))
+        elif type(value) is str and len(value) >= _SHORTEST_WHOLE and value not in self._strings:
+            self._verdicts.clear()
+            encoded = b64encode(value.encode(errors="replace")).decode()
+            for spelling in {value, value.strip() or value, literal(value)[1:-1], encoded}:
+                self._strings.add(spelling)
+                if len(spelling) >= _SHORTEST_PART:
+                    self._lengths_by_start[spelling[:_SHORTEST_PART]].add(len(spelling))
+
+    def found_in(self, text: str) -> bool:
+        if text not in self._verdicts:
+            self._verdicts[text] = text in self._strings or any(
+                text[start : start + length] in self._strings
+                for start in range(len(text) - _SHORTEST_PART + 1)
+                for length in self._lengths_by_start.get(text[start : start + _SHORTEST_PART], ())
+            )
+        return self._verdicts[text]
+
+    def mask(self, value: Value, marks: Paths) -> Value:
+        if value is None or not (marks or self._strings):
+            return value
+        if marks is True:
+            return Masked(SENSITIVE, value)
+        if type(value) is dict:
+            if any(
+                len(key) >= _SHORTEST_PART and key in self._strings for key in value if not key.isidentifier()
+            ):
+                return Masked(SENSITIVE, value)
+            return {key: self.mask(item, below(marks, key)) for key, item in value.items()}
+        if type(value) is list:
+            return [self.mask(item, below(marks, index)) for index, item in enumerate(value)]
+        # Marks that lead into a string belong to something that was encoded into it.
+        if type(value) is str and (marks or self.found_in(value)):
+            return Masked(SENSITIVE, value)
+        return value
+
+
+def names_only(block: Value) -> Value:
+    """Keeps the names of attributes and nested blocks. The keys of a map may be part of the secret."""
+    if type(block) is not dict:
+        return hidden(block)
+    return {
+        name: [names_only(item) for item in value] if is_blocks(value) else hidden(value)
+        for name, value in block.items()
+    }
+
+
+def hidden(value: Value) -> Value:
+    if value is None or value is NOT_YET_KNOWN or type(value) is Masked or value in ([], {}):
+        return value
+    return Masked(HIDDEN, value)
+
+
+def hide_new_blocks(before: Value, after: Value) -> Value:
+    """Hides the values in blocks that only `after` has, which no mark of `before` can cover."""
+    if type(after) is dict:
+        if type(before) is not dict:
+            return names_only(after)
+        return {name: hide_new_blocks(before.get(name), value) for name, value in after.items()}
+    if type(after) is list:
+        known = dict(enumerate(before)) if type(before) is list else {}
+        return [hide_new_blocks(known.get(index), item) for index, item in enumerate(after)]
+    return after
