@@ -1,0 +1,31 @@
+"""A plan for a pull request or a chat."""
+
+from collections.abc import Iterator
+
+from tftui.render.plan.outline import Group, groups, header, overview, remarks, verdict
+from tftui.render.plan.printing import change_lines
+from tftui.render.plan.spans import plain
+from tftui.terraform.plan import Plan
+from tftui.text.markdown import code_span, escape, fenced
+
+_MOST_IN_OVERVIEW = 50
+
+
+def plan_markdown(plan: Plan, title: str) -> str:
+    blocks = [f"### {escape(title)}", *(f"**{escape(plain(line))}**" for line in verdict(plan))]
+    gravest, rest = overview(plan, _MOST_IN_OVERVIEW)
+    bullets = [f"- {code_span(change.label)} {escape(plain(header(change)[2:]))}" for change in gravest]
+    blocks.append("\n".join([*bullets, *([f"- {escape(plain(rest))}"] if rest else [])]))
+    blocks += (f"> {escape(plain(line))}" for line in remarks(plan))
+    for group in groups(plan):
+        blocks += (f"#### {escape(plain(group.line))}", fenced("\n".join(_diff(group)), "diff"))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _diff(group: Group) -> Iterator[str]:
+    """Forges colour a diff by its first column, so each line's mark is moved there."""
+    for change in group.changes:
+        first, *rest = change_lines(group, change, None, unchanged=False)
+        yield f"@@ {plain(first).strip()} @@"
+        for (mark, _), *spans in rest:
+            yield f"{mark[-2].replace('~', '!')}{' ' * (len(mark) - 5)}{plain(spans)}"

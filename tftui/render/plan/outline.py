@@ -1,0 +1,140 @@
+"""What stands above and between the diffs: counts, warnings, groups and each change's header."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from tftui.render.plan.body import Item, items
+from tftui.render.plan.spans import Line
+from tftui.terraform.plan import Action, Change, Plan, plan_summary
+from tftui.terraform.plan.addresses import module_of
+from tftui.terraform.plan.describe import ACTION_WORDS, data_at_risk, gravest_first, reason_words, side_counts
+
+# The symbol, colour and group of each action.
+_LOOKS = {
+    Action.DELETE: ("-", "red", "Destroy"),
+    Action.REPLACE: ("-/+", "red", "Replace"),
+    Action.REPLACE_CREATE_FIRST: ("+/-", "red", "Replace"),
+    Action.UNKNOWN: ("?", "red", "Unknown action"),
+    Action.FORGET: (".", "magenta", "Forget"),
+    Action.CREATE_THEN_FORGET: ("+/.", "magenta", "Forget"),
+    Action.UPDATE: ("~", "yellow", "Update"),
+    Action.CREATE: ("+", "green", "Create"),
+    Action.READ: ("<=", "cyan", "Read"),
+    Action.OPEN: ("<=", "cyan", "Read"),
+    Action.NO_OP: ("=", "cyan", "Import or move"),
+}
+_RANKS = {action: rank for rank, action in enumerate(Action)}
+_MOST_DIAGNOSTICS = 3
+
+DRIFT = "Changed outside Terraform"
+OUTPUTS = "Outputs"
+
+
+class Group(Struct, frozen=True):
+    title: str
+    changes: list[Change]
+
+    @property
+    def line(self) -> Line:
+        destructive = sum(change.is_destructive for change in self.changes) if self.is_planned else 0
+        line = [(f"{self.title} ({len(self.changes)})", "bold red" if destructive else "bold")]
+        if 0 < destructive < len(self.changes):
+            line.append((f"  {destructive} destroyed or replaced", "red"))
+        return line
+
+    @property
+    def is_planned(self) -> bool:
+        return self.title not in (DRIFT, OUTPUTS)
+
+    def header(self, change: Change) -> Line:
+        if self.is_planned:
+            return header(change)
+        symbol, colour, _ = _LOOKS[change.action]
+        line = [(f"{symbol} ", colour), (change.label, "bold")]
+        if self.title == DRIFT:
+            line.append(("  was deleted" if change.action is Action.DELETE else "  has changed", colour))
+        return line
+
+    def items(self, change: Change, *, unchanged: bool) -> list[Item]:
+        # Nothing else says what an import or a forget is about.
+        unchanged = unchanged or change.import_id is not None
+        return items(change.attributes, unchanged=unchanged, name="value" if self.title == OUTPUTS else "")
+
+
+def groups(plan: Plan, *, by_module: bool = False) -> list[Group]:
+    """Deletes and replaces come first, and among them those that lose data."""
+    members: defaultdict[str, list[Change]] = defaultdict(list)
+    active = (change for change in plan.changes if not change.is_idle)
+    for change in sorted(active, key=lambda change: (not data_at_risk(change), _RANKS[change.action])):
+        title = (module_of(change.address) or "Root module") if by_module else _LOOKS[change.action][2]
+        members[title].append(change)
+    members[OUTPUTS] = [output for output in plan.outputs if not output.is_idle]
+    members[DRIFT] = list(plan.drift)
+    return [Group(title, changes) for title, changes in members.items() if changes]
+
+
+def header(change: Change) -> Line:
+    symbol, colour, _ = _LOOKS[change.action]
+    line = [(f"{symbol} ", f"bold {colour}"), (change.label, "bold")]
+    if change.action is not Action.NO_OP:
+        line.append((f"  {ACTION_WORDS[change.action]}", colour))
+    if data := data_at_risk(change):
+        line += [("  ", ""), (f"! holds data: {data}", "bold reverse red")]
+    if reason := reason_words(change):
+        line.append((f"  {reason}", "red" if change.forced_by else "dim"))
+    if change.import_id is not None:
+        line.append((f"  import {change.import_id}".rstrip(), "cyan"))
+    if change.moved_from:
+        line.append((f"  moved from {change.moved_from}", "cyan"))
+    return line
+
+
+def verdict(plan: Plan) -> Iterator[Line]:
+    """The counts, after anything that makes them less than the whole truth."""
+    if plan.errored:
+        yield [
+            ("ERRORED", "bold reverse red"),
+            (" Planning failed: this is not the whole plan, and it cannot be applied.", "red"),
+        ]
+    if plan.incomplete:
+        yield [
+            ("INCOMPLETE", "bold reverse yellow"),
+            (" The text is cut off: there may be more changes than these.", "yellow"),
+        ]
+    counts = plan.counts
+    if plan_summary(plan) == "no changes":
+        yield [("No changes.", "bold green")]
+    elif plan.changes or not (plan.errored or plan.incomplete):
+        yield [
+            ("Plan: ", "bold"),
+            (f"{counts.add} to add", "green" if counts.add else ""),
+            (", ", ""),
+            (f"{counts.change} to change", "yellow" if counts.change else ""),
+            (", ", ""),
+            (f"{counts.destroy} to destroy", "bold red" if counts.destroy else ""),
+            ("".join(f", {count} to {verb}" for verb, count in side_counts(plan).items()) + ".", ""),
+        ]
+
+
+def overview(plan: Plan, limit: int) -> tuple[list[Change], Line]:
+    """The deletes and replaces to name before the first diff can push them off the screen, and a line for the rest."""
+    destructive = gravest_first(plan)
+    if len(destructive) <= limit + 1:
+        return destructive, []
+    return destructive[:limit], [
+        (f"… and {len(destructive) - limit} more destroyed or replaced, below", "red")
+    ]
+
+
+def remarks(plan: Plan) -> Iterator[Line]:
+    diagnostics = sorted(dict.fromkeys(plan.diagnostics), key=lambda line: not line.startswith("Error"))
+    for diagnostic in diagnostics[:_MOST_DIAGNOSTICS]:
+        yield [(diagnostic, "red" if diagnostic.startswith("Error") else "yellow")]
+    if len(diagnostics) > _MOST_DIAGNOSTICS:
+        yield [(f"… and {len(diagnostics) - _MOST_DIAGNOSTICS} more warnings or errors", "yellow")]
+    for address in dict.fromkeys(plan.invocations):
+        yield [(f"Invokes {address}", "cyan")]
+    for note in plan.notes:
+        yield [(note, "dim")]

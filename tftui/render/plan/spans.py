@@ -1,0 +1,80 @@
+"""Lines as lists of styled strings. A large plan has too many lines to make a `rich.Text` of each."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len, get_character_cell_size
+
+Span = tuple[str, str]
+"""Text, and a Rich style made of ANSI colour names and attributes."""
+Line = list[Span]
+
+_NARROWEST = 8
+
+
+def plain(line: Line) -> str:
+    return "".join([text for text, _ in line])
+
+
+def cells(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
+
+
+def wrap(line: Line, width: int | None, hang: int) -> list[Line]:
+    """Rows of at most `width` cells. All but the first are indented by `hang`."""
+    text = plain(line)
+    if width is None or cells(text) <= width:
+        return [line]
+    width = max(width, _NARROWEST)
+    hang = min(hang, width // 2)
+    first, *rest = split(line, list(_breaks(text, width, hang)))
+    return [first, *([(" " * hang, ""), *row] for row in rest)]
+
+
+def shorten(line: Line, width: int | None) -> Line:
+    """One row, with an ellipsis where it was cut."""
+    text = plain(line)
+    if width is None or cells(text) <= width:
+        return line
+    return [*split(line, [_fitting(text, 0, width - 1)])[0], ("…", "dim")]
+
+
+def split(line: Line, offsets: Sequence[int]) -> list[Line]:
+    """The pieces between `offsets`, which ascend."""
+    pieces: list[Line] = [[]]
+    position = 0
+    for text, style in line:
+        start = 0
+        while len(pieces) <= len(offsets) and (cut := offsets[len(pieces) - 1] - position) < len(text):
+            if cut > start:
+                pieces[-1].append((text[start:cut], style))
+            pieces.append([])
+            start = cut
+        pieces[-1].append((text[start:], style))
+        position += len(text)
+    return pieces
+
+
+def emphasise(line: Line, offsets: Sequence[int], style: str) -> Line:
+    """Gives `style` to what lies between the first and second offset, the third and fourth, and so on."""
+    pieces = split(line, offsets)
+    return [(text, style if index % 2 else own) for index, piece in enumerate(pieces) for text, own in piece]
+
+
+def _breaks(text: str, width: int, hang: int) -> Iterator[int]:
+    start, room = 0, width
+    while (end := _fitting(text, start, room)) < len(text):
+        space = text.rfind(" ", (start + end) // 2, end)
+        start, room = space + 1 if space > start and text[start:space].strip() else end, width - hang
+        yield start
+
+
+def _fitting(text: str, start: int, room: int) -> int:
+    """Where the text from `start` has filled `room` cells."""
+    if text[start : start + room + 1].isascii():
+        return start + max(room, 1)
+    for position in range(start, len(text)):
+        # A variation selector can widen the character before it.
+        room -= get_character_cell_size(text[position]) + (text[position] == "\ufe0f")
+        if room < 0:
+            return max(position, start + 1)
+    return len(text)

@@ -1,0 +1,176 @@
+"""Which rows a plan has on screen, given what is folded. Only unfolded changes are ever laid out."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from tftui.render.plan import plan_text
+from tftui.render.plan.body import Item
+from tftui.render.plan.layout import side_by_side, unified
+from tftui.render.plan.outline import Group, groups, header, overview, remarks, verdict
+from tftui.render.plan.spans import Line, cells, plain, shorten, wrap
+from tftui.terraform.plan import Action, Change, Plan
+from tftui.terraform.plan.model import Attribute
+
+_MOST_IN_OVERVIEW = 5
+# Changes start unfolded until about this many rows are laid out, which takes less than a frame or two.
+_ROWS_AT_FIRST = 1500
+_NO_RAW_TEXT = "This plan was not stored as text. This is tftui's rendering of it, with nothing folded."
+_ONE_SIDED = (Action.CREATE, Action.DELETE, Action.READ, Action.FORGET, Action.NO_OP)
+
+
+@dataclass(frozen=True)
+class Layout:
+    width: int = 80
+    wrap: bool = True
+    side_by_side: bool = False
+    unchanged: bool = False
+
+    @property
+    def limit(self) -> int | None:
+        return self.width if self.wrap else None
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    """A line of text, a group's title, or a change with its diff."""
+
+    line: Line | None = None
+    group: Group | None = None
+    change: Change | None = None
+    parent: "Entry | None" = None
+    leads_to: "Entry | None" = None
+    is_open: bool = True
+    revealed: bool = False
+    """Shows its unchanged attributes, because a search found one."""
+    rows: list[Line] | None = None
+    item_rows: Sequence[int] = ()
+    """Where each item of the diff starts among `rows`."""
+
+    @property
+    def can_fold(self) -> bool:
+        return self.group is not None and (self.change is None or bool(self.change.attributes))
+
+    @property
+    def title(self) -> Line:
+        if self.group is None:
+            return self.line or []
+        return self.group.header(self.change) if self.change else self.group.line
+
+    def items(self, *, unchanged: bool) -> list[Item]:
+        return self.group.items(self.change, unchanged=unchanged) if self.group and self.change else []
+
+
+@dataclass
+class Page:
+    entries: list[Entry]
+    layout: Layout = field(default_factory=Layout)
+    height: int = 0
+    widest: int = 0
+    _shown: list[Entry] = field(default_factory=list)
+    _starts: list[int] = field(default_factory=list)
+
+    def arrange(self, layout: Layout | None = None) -> None:
+        """Works out the rows again, after a fold or with another layout."""
+        if layout and layout != self.layout:
+            self.layout, self.widest = layout, 0
+            for entry in self.entries:
+                entry.rows = None
+        self._shown = [entry for entry in self.entries if entry.parent is None or entry.parent.is_open]
+        self._starts = [0, *accumulate(map(self._height_of, self._shown))]
+        self.height = self._starts.pop()
+
+    def at(self, row: int) -> tuple[Entry, int]:
+        """The entry that holds a row, and the row's place in it."""
+        index = bisect_right(self._starts, row) - 1
+        return self._shown[index], row - self._starts[index]
+
+    def start_of(self, entry: Entry) -> int:
+        return self._starts[self._shown.index(entry)]
+
+    def set_open(self, entry: Entry, is_open: bool) -> None:
+        entry.is_open, entry.rows = is_open, None
+
+    def unfold(self, entry: Entry) -> int:
+        """Makes an entry's whole content visible, and gives its first row."""
+        for each in filter(None, (entry, entry.parent)):
+            self.set_open(each, True)
+        self.arrange()
+        return self.start_of(entry)
+
+    def neighbour(self, row: int, step: int) -> Entry | None:
+        """The next change below a row, or the nearest one that starts above it."""
+        here, offset = self.at(row)
+        index = self.entries.index(here)
+        ahead = self.entries[index + 1 :] if step > 0 else reversed(self.entries[: index + bool(offset)])
+        return next((entry for entry in ahead if entry.change), None)
+
+    def rows(self, entry: Entry) -> list[Line]:
+        if entry.rows is None:
+            entry.rows = self._lay_out(entry)
+            if not self.layout.wrap:
+                self.widest = max(self.widest, *(cells(plain(row)) for row in entry.rows))
+        return entry.rows
+
+    def _height_of(self, entry: Entry) -> int:
+        if entry.change and not entry.is_open:
+            return 1
+        if entry.line and len(entry.line) == 1 and cells(entry.line[0][0]) <= self.layout.width:
+            return 1
+        return len(self.rows(entry))
+
+    def _lay_out(self, entry: Entry) -> list[Line]:
+        layout = self.layout
+        if entry.group is None:
+            text = plain(entry.title)
+            return wrap(entry.title, layout.limit, len(text) - len(text.lstrip()) + 4)
+        arrow = ("▾ " if entry.is_open else "▸ ") if entry.can_fold else "  "
+        title = [(arrow, "dim"), *entry.title]
+        if entry.change is None:
+            return wrap(title, layout.limit, 4)
+        if not entry.is_open:
+            return [shorten([(" ", ""), *title], layout.limit)]
+        rows = wrap([(" ", ""), *title], layout.limit, 7)
+        beside = layout.side_by_side and entry.change.action not in _ONE_SIDED
+        entry.item_rows = starts = []
+        for item in entry.items(unchanged=layout.unchanged or entry.revealed):
+            starts.append(len(rows))
+            rows += side_by_side(item, layout.width) if beside else unified(item, layout.limit)
+        return rows
+
+
+def tree_entries(plan: Plan, heading: Sequence[Line], *, by_module: bool) -> list[Entry]:
+    tree: list[Entry] = []
+    budget = _ROWS_AT_FIRST
+    for group in groups(plan, by_module=by_module):
+        parent = Entry(group=group)
+        tree.append(parent)
+        for change in group.changes:
+            size = 1 + _size(change.attributes, budget) if budget > 0 else 1
+            tree.append(Entry(group=group, change=change, parent=parent, is_open=size <= budget))
+            budget -= size if size <= budget else _ROWS_AT_FIRST // 10
+    top = [Entry(line) for line in (*heading, *verdict(plan))]
+    gravest, rest = overview(plan, _MOST_IN_OVERVIEW)
+    notes = [Entry(line) for line in remarks(plan)]
+    # A single one is the first thing in the tree anyway.
+    if len(gravest) > 1 or notes:
+        targets = {id(entry.change): entry for entry in tree}
+        top += [Entry(header(change), leads_to=targets[id(change)]) for change in gravest]
+    return [*top, *([Entry(rest)] if rest else []), *notes, *tree]
+
+
+def raw_entries(plan: Plan, heading: Sequence[Line]) -> list[Entry]:
+    lines = [*heading, *verdict(plan)] if plan.text else [*heading, [(_NO_RAW_TEXT, "dim")]]
+    text = plan.text or plan_text(plan, unchanged=True)
+    return [*map(Entry, lines), *(Entry([(line, "")]) for line in text.expandtabs(4).splitlines())]
+
+
+def _size(attributes: Sequence[Attribute], limit: int) -> int:
+    """Roughly how many rows the attributes take. Counting stops past `limit`."""
+    size = 0
+    for node in (node for attribute in attributes for _, node in attribute.walk()):
+        size += 1 + (len(node.before) + len(node.after)) // 80
+        if size > limit:
+            break
+    return size
