@@ -1,0 +1,69 @@
+"""The embedded fleet behind `--demo`."""
+
+import asyncio
+from typing import Any, NoReturn
+
+from tftui.demo.estate import APPLICATIONS
+from tftui.demo.rehearsal import Rehearsal
+from tftui.demo.standins.cast import Cast
+from tftui.demo.standins.dialects import ARGOCD, FLUX, GIT_REPOSITORIES
+from tftui.demo.story import BEGINNING, Story
+from tftui.kube.cluster import Cluster, Identity
+from tftui.kube.memory import MemoryCluster
+from tftui.kube.refusals import read_only_refusal
+from tftui.kube.resources import Resource
+from tftui.text.times import Clock, utc_now
+
+IDENTITY = Identity(context="demo", server="demo", user="oncall")
+BELIEVABLE_PACE = 0.6
+
+
+class Demo:
+    def __init__(self, clock: Clock, read_only: bool, pace: float) -> None:
+        rehearsal = Rehearsal(clock, pace, since=BEGINNING)
+        self.memory = MemoryCluster(IDENTITY, rehearsal.now)
+        """Always writable: for whatever plays the cluster's side."""
+        self.cluster: Cluster = _ReadOnly(self.memory) if read_only else self.memory
+        """For the console."""
+        self.cast = Cast(self.memory, self.memory.write_log, rehearsal)
+        for resource in (ARGOCD.resource, FLUX.resource, GIT_REPOSITORIES, APPLICATIONS):
+            self.memory.serve(resource)
+        self._story = self._play(Story(self.cast, rehearsal.skip_to))
+        rehearsal.catch_up(self._story)
+
+    async def run(self) -> None:
+        """The stand-ins react, and the apply that was under way goes on, until this is cancelled."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._story)
+            tasks.create_task(self.cast.run())
+
+    @staticmethod
+    async def _play(story: Story) -> None:
+        await (await story.tell()).reconcile()
+
+
+def build_demo(clock: Clock = utc_now, *, read_only: bool = False, pace: float = BELIEVABLE_PACE) -> Demo:
+    """The fleet as it stands now. Nothing moves until `Demo.run` does. `pace` is seconds per step."""
+    return Demo(clock, read_only, pace)
+
+
+class _ReadOnly:
+    def __init__(self, cluster: Cluster) -> None:
+        self.identity = cluster.identity
+        self.whoami = cluster.whoami
+        self.served_versions = cluster.served_versions
+        self.can = cluster.can
+        self.get = cluster.get
+        self.list_page = cluster.list_page
+        self.watch = cluster.watch
+        self.logs = cluster.logs
+        self.close = cluster.close
+
+    async def patch(self, resource: Resource, *_: Any, **__: Any) -> NoReturn:
+        raise read_only_refusal("patch", resource)
+
+    async def create(self, resource: Resource, *_: Any, **__: Any) -> NoReturn:
+        raise read_only_refusal("create", resource)
+
+    async def delete(self, resource: Resource, *_: Any, **__: Any) -> NoReturn:
+        raise read_only_refusal("delete", resource)

@@ -1,0 +1,102 @@
+"""Both stand-ins on one cluster, and a handle for setting up each object that they look after."""
+
+import asyncio
+from datetime import timedelta
+from typing import Any
+
+from tftui.demo.standins.backend import Backend
+from tftui.demo.standins.controller import StandIn
+from tftui.demo.standins.dialects import DIALECTS, Dialect
+from tftui.demo.standins.install import REPOSITORY, minimal_spec, prepare_namespace, publish
+from tftui.demo.standins.site import Site, Tempo, WriteLog
+from tftui.demo.terraform.script import Script
+from tftui.kube.cluster import Cluster, Document
+
+
+class Actor:
+    """One Terraform object."""
+
+    def __init__(self, controller: StandIn, namespace: str, name: str) -> None:
+        self.controller = controller
+        self.namespace = namespace
+        self.name = name
+        self.dialect = controller.site.dialect
+        self.script = controller.scripts[namespace, name]
+        self._site = controller.site
+        self.backend = Backend(self._site.cluster, namespace, name)
+
+    async def get(self) -> Document:
+        return await self._site.cluster.get(self.dialect.resource, self.namespace, self.name)
+
+    async def patch(self, body: Document, subresource: str = "") -> Document:
+        where = self.dialect.resource, self.namespace, self.name
+        return await self._site.cluster.patch(*where, body, subresource=subresource)
+
+    async def edit(self, **spec: Any) -> Document:
+        return await self.patch({"spec": spec})
+
+    async def delete(self) -> None:
+        await self._site.cluster.delete(self.dialect.resource, self.namespace, self.name)
+
+    async def reconcile(self) -> None:
+        """Run one pass here and now, as when the controller's timer fires."""
+        await self.controller.reconcile((self.namespace, self.name))
+
+    async def push(self, commit: str) -> None:
+        """Move the branch. With Flux, that moves it for the whole namespace."""
+        self.script.commit = commit
+        if self.dialect.source_in_cluster:
+            await publish(self._site, self.namespace, REPOSITORY, f"main@sha1:{commit}")
+        else:
+            self.controller.wake((self.namespace, self.name), due=False)
+
+    async def lock(self, who: str = "", age: timedelta = timedelta(minutes=1)) -> str:
+        """Leave the state locked, by default by a runner that is gone. Returns the lock ID."""
+        lock_id = self._site.new_id()
+        await self.backend.lock(lock_id, who or f"runner@{self.name}-tf-runner", self._site.tempo.now() - age)
+        return lock_id
+
+
+class Cast:
+    def __init__(self, cluster: Cluster, write_log: WriteLog, tempo: Tempo, node: str = "node-a") -> None:
+        self.cluster = cluster
+        self.tempo = tempo
+        self.controllers: dict[str, StandIn] = {
+            name: StandIn(Site(cluster, dialect, write_log, tempo, node))
+            for name, dialect in DIALECTS.items()
+        }
+        self.actors: dict[str, Actor] = {}
+        """By `namespace/name`."""
+        self._prepared: set[tuple[str, str]] = set()
+
+    def site(self, dialect: Dialect) -> Site:
+        return self.controllers[dialect.name].site
+
+    async def add(
+        self,
+        dialect: Dialect,
+        namespace: str,
+        name: str,
+        script: Script | None = None,
+        metadata: Document | None = None,
+        **spec: Any,
+    ) -> Actor:
+        """Create an object, and first whatever its runner and its source need. The namespace must exist."""
+        controller, script = self.controllers[dialect.name], script or Script()
+        if (dialect.name, namespace) not in self._prepared:
+            self._prepared.add((dialect.name, namespace))
+            await prepare_namespace(controller.site, namespace)
+            if dialect.source_in_cluster:
+                await publish(controller.site, namespace, REPOSITORY, f"main@sha1:{script.commit}")
+        controller.scripts[namespace, name] = script
+        spec = {**minimal_spec(dialect, namespace, name), **spec}
+        body = {"metadata": {"name": name, **(metadata or {})}, "spec": spec}
+        await controller.site.create(dialect.resource, namespace, body)
+        actor = self.actors[f"{namespace}/{name}"] = Actor(controller, namespace, name)
+        return actor
+
+    async def run(self, namespace: str | None = None) -> None:
+        """Until cancelled."""
+        async with asyncio.TaskGroup() as tasks:
+            for controller in self.controllers.values():
+                tasks.create_task(controller.run(namespace))

@@ -1,0 +1,105 @@
+"""Terraform's commands inside a runner: they follow the script, hold the lock, print, and may fail."""
+
+import asyncio
+
+from tftui.demo.standins.backend import Backend, lock_error
+from tftui.demo.standins.runner import Runner
+from tftui.demo.standins.subject import Subject
+from tftui.demo.terraform import apply_text
+from tftui.demo.terraform.script import Plan, Step
+from tftui.kube.documents import dig
+
+_HOLD_POLL_SECONDS = 0.02
+
+
+class CommandError(Exception):
+    """As the controller gets it from the runner."""
+
+    def __init__(self, text: str, code: str = "Internal", lock_id: str = "") -> None:
+        super().__init__(f"rpc error: code = {code} desc = {text}")
+        self.lock_id = lock_id
+
+
+class Commands:
+    def __init__(self, subject: Subject, runner: Runner) -> None:
+        self._subject = subject
+        self._runner = runner
+        self._site = subject.site
+        self._script = subject.script
+        self.backend: Backend | None = None
+        if subject.has_plan_file and not subject.spec("backendConfig", "customConfiguration"):
+            suffix = subject.spec("backendConfig", "secretSuffix") or subject.name
+            self.backend = Backend(self._site.cluster, subject.namespace, suffix, subject.workspace)
+        self._holding: Backend | None = None
+
+    async def init(self) -> None:
+        self._runner.note("upload")
+        self._runner.note("init")
+        await self._site.tempo.wait(2)
+        await self._finish("init")
+        self._runner.note("workspace")
+
+    async def force_unlock(self, lock_id: str) -> None:
+        holder = await self.backend.holder() if self.backend else None
+        if self.backend and dig(holder, "ID") != lock_id:
+            problem = (
+                f'lock id "{lock_id}" does not match existing lock' if holder else "state is already unlocked"
+            )
+            raise CommandError(f"exit status 1\nFailed to unlock state: {problem}\n")
+        if self.backend:
+            await self.backend.unlock()
+        self._runner.print("Terraform state has been successfully unlocked!")
+
+    async def plan(self) -> None:
+        self._runner.note("plan")
+        await self._take_lock("plan")
+        self._runner.print(*self._script.noise)
+        await self._site.tempo.wait(3)
+        await self._finish("plan")
+
+    async def apply(self, plan: Plan) -> None:
+        self._runner.note("load")
+        self._runner.note("apply")
+        await self._take_lock("apply")
+        lines = [line for change in plan.changes for line in apply_text.progress(change)]
+        interrupted = "apply" in (*self._script.errors, self._script.killed_at, self._script.hold_at)
+        # Whatever stops an apply does so before its last resource is done.
+        cut = len(lines) - 1 if interrupted else len(lines)
+        await self._print_slowly(lines[:cut])
+        await self._finish("apply")
+        await self._print_slowly(lines[cut:])
+        self._script.record_apply(plan)
+        if self.backend:
+            await self.backend.ensure_state()
+        self._runner.print(*apply_text.summary(plan, self._script.outputs))
+
+    async def _print_slowly(self, lines: list[tuple[float, str]]) -> None:
+        for steps, line in lines:
+            await self._site.tempo.wait(steps)
+            self._runner.print(line)
+
+    async def _take_lock(self, step: Step) -> None:
+        if not self.backend:
+            return
+        if holder := await self.backend.holder():
+            self._runner.note("failed", step=step, error=lock_error(holder))
+            raise CommandError(lock_error(holder), lock_id=holder["ID"])
+        if self._site.tempo.watched or self._script.killed_at == step:
+            who = f"runner@{self._runner.name}"
+            await self.backend.lock(self._site.new_id(), who, self._site.tempo.now(), step)
+            self._holding = self.backend
+
+    async def _finish(self, step: Step) -> None:
+        while self._script.hold_at == step:
+            await asyncio.sleep(_HOLD_POLL_SECONDS)
+        if self._script.killed_at == step:
+            await self._runner.run_out_of_memory()
+            raise CommandError("error reading from server: EOF", code="Unavailable")
+        if self._holding:
+            await self._holding.unlock()
+            self._holding = None
+        if error := self._script.errors.get(step):
+            text = error.strip().replace("{request_id}", self._site.new_id())
+            self._runner.print("", text, "")
+            self._runner.note("failed", step=step, error="exit status 1")
+            raise CommandError(f"exit status 1\n\n{text}\n")

@@ -1,0 +1,134 @@
+"""A stand-in controller: it watches for what wakes the real one, and has no timers."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+
+from tftui.demo.standins.dialects import GIT_REPOSITORIES
+from tftui.demo.standins.reconcile import Pass, is_ready
+from tftui.demo.standins.site import Site
+from tftui.demo.standins.subject import Subject, condition
+from tftui.demo.terraform.script import Script
+from tftui.kube.cluster import Document, Query
+from tftui.kube.documents import decode, dig
+from tftui.kube.errors import ConflictError, NotFoundError
+from tftui.kube.mirror import Key, Mirror
+from tftui.kube.resources import Resource
+
+_STEPS_BEFORE_RETRY = 15
+
+
+class StandIn:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.scripts: defaultdict[Key, Script] = defaultdict(Script)
+        """By namespace and name. An object without one has nothing to change."""
+        self._objects: dict[Key, Document] = {}
+        self._unblocked: set[Key] = set()
+        self._handled: dict[Key, object] = {}
+        self._queue: dict[Key, bool] = {}
+        self._busy: set[Key] = set()
+        self._work = asyncio.Event()
+
+    @property
+    def idle(self) -> bool:
+        return not (self._queue or self._busy)
+
+    async def run(self, namespace: str | None = None) -> None:
+        """Until cancelled."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._watch(self.site.dialect.resource, namespace, self._on_object))
+            if self.site.dialect.source_in_cluster:
+                tasks.create_task(self._watch(GIT_REPOSITORIES, namespace, self._on_source))
+            while True:
+                self._work.clear()
+                for key in [key for key in self._queue if key not in self._busy]:
+                    self._busy.add(key)
+                    tasks.create_task(self.reconcile(key, due=self._queue.pop(key)))
+                await self._work.wait()
+
+    def wake(self, key: Key, *, due: bool = True) -> None:
+        """Queue a pass. If `due`, it is as if the object's interval had elapsed."""
+        self._queue[key] = due or self._queue.get(key, False)
+        self._work.set()
+
+    def overlook(self, document: Document) -> None:
+        """Leave this object alone until it changes."""
+        self._handled[_key(document)] = self._trigger(document)
+
+    async def reconcile(self, key: Key, *, due: bool = True) -> None:
+        """One pass. Only a failed apply is retried, and only once: that is when it turns into drift."""
+        self._busy.add(key)
+        try:
+            # The object may be deleted, or deleted and made again, at any moment.
+            with suppress(NotFoundError, ConflictError):
+                if await self._pass(key, due):
+                    await self.site.tempo.wait(_STEPS_BEFORE_RETRY)
+                    await self._pass(key, due=True)
+        finally:
+            self._busy.discard(key)
+            self._work.set()
+
+    async def _pass(self, key: Key, due: bool) -> bool:
+        document = await self.site.cluster.get(self.site.dialect.resource, *key)
+        self.overlook(document)
+        one = Pass(Subject(self.site, document, self.scripts[key]), due=due)
+        await one.run()
+        return one.apply_failed
+
+    async def _watch(
+        self, resource: Resource, namespace: str | None, notice: Callable[[Key, Document | None], None]
+    ) -> None:
+        def on_change(upserts: list[tuple[Key, bytes]], removed: list[Key]) -> None:
+            for key, raw in upserts:
+                notice(key, decode(raw))
+            for key in removed:
+                notice(key, None)
+
+        await Mirror(self.site.cluster, Query(resource, namespace), on_change).run()
+
+    def _on_object(self, key: Key, document: Document | None) -> None:
+        before = self._objects.pop(key, None)
+        if document is None:
+            return
+        self._objects[key] = document
+        trigger = self._trigger(document)
+        if trigger != self._handled.get(key) and (before is None or trigger != self._trigger(before)):
+            self.wake(key, due=False)
+        # The real controllers find out on their next retry.
+        for candidate in list(self._objects) if is_ready(document) else [key]:
+            if self._can_go_on(self._objects[candidate]):
+                if candidate not in self._unblocked:
+                    self._unblocked.add(candidate)
+                    self.wake(candidate)
+            else:
+                self._unblocked.discard(candidate)
+
+    def _can_go_on(self, document: Document) -> bool:
+        if condition(document.get("status"), "Ready").get("reason") != "DependencyNotReady":
+            return False
+        namespace, entries = document["metadata"]["namespace"], document["spec"].get("dependsOn", [])
+        needed = (self._objects.get((namespace, entry["name"])) for entry in entries)
+        return all(dependency and is_ready(dependency) for dependency in needed)
+
+    def _on_source(self, source: Key, document: Document | None) -> None:
+        revision = dig(document, "status", "artifact", "revision", default="")
+        for key, each in self._objects.items():
+            uses_it = (key[0], dig(each, "spec", "sourceRef", "name")) == source
+            attempted = dig(each, "status", "lastAttemptedRevision", default="")
+            failed = condition(each.get("status"), "Ready").get("reason") == "ArtifactFailed"
+            if uses_it and (failed or attempted not in ("", revision)):
+                self.wake(key, due=failed)
+
+    def _trigger(self, document: Document) -> object:
+        """The parts of an object whose change wakes the controller."""
+        metadata, dialect = document["metadata"], self.site.dialect
+        annotations = metadata.get("annotations", {})
+        watched = annotations if dialect.request_replans else annotations.get(dialect.request_annotation)
+        blockers = metadata.get("finalizers") if "deletionTimestamp" in metadata else None
+        return metadata["uid"], metadata["generation"], watched, blockers
+
+
+def _key(document: Document) -> Key:
+    return document["metadata"]["namespace"], document["metadata"]["name"]

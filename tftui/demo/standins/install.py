@@ -1,0 +1,175 @@
+"""What surrounds a controller: its Deployment, Pod and leader Lease, and each namespace's runner set-up."""
+
+from msgspec import Struct
+
+from tftui.demo.standins.dialects import ARGOCD, FLUX, GIT_REPOSITORIES, Dialect
+from tftui.demo.standins.runner import pod_status
+from tftui.demo.standins.site import Site
+from tftui.demo.terraform.script import fingerprint
+from tftui.kube.cluster import Document
+from tftui.kube.documents import find
+from tftui.kube.resources import DEPLOYMENTS, LEASES, PODS, ROLE_BINDINGS, SECRETS, SERVICE_ACCOUNTS, Resource
+
+REPOSITORY = "infrastructure"
+
+_NAME = "app.kubernetes.io/name"
+_ARGOCD = "argocd-terraform-controller"
+_ARGOCD_IMAGE = f"registry.example.com/{_ARGOCD}:v0.0.6"
+_ARGOCD_PODS = {_NAME: _ARGOCD, "control-plane": "controller-manager"}
+
+
+class Style(Struct, frozen=True, kw_only=True):
+    """One way in which a controller gets installed."""
+
+    dialect: Dialect
+    namespace: str
+    deployment: str
+    container: str
+    image: str
+    pod_labels: dict[str, str]
+    labels: dict[str, str] | None = None
+    """The Deployment's own, if they are not the Pods'."""
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+
+
+def _flux(name: str, version: str, *, helm: bool) -> Style:
+    return Style(
+        dialect=FLUX,
+        namespace="flux-system",
+        deployment=name,
+        container=name if helm else "manager",
+        image=f"registry.example.com/flux-iac/{name}:{version}",
+        pod_labels={_NAME: name, "app.kubernetes.io/instance": name} if helm else {"control-plane": name},
+        args=(
+            "--watch-all-namespaces",
+            "--log-level=info",
+            "--log-encoding=json",
+            "--enable-leader-election",
+        ),
+        env={"RUNNER_POD_IMAGE": FLUX.runner_image},
+    )
+
+
+STYLES = {
+    "argocd-kustomize": Style(
+        dialect=ARGOCD,
+        namespace=f"{_ARGOCD}-system",
+        deployment=f"{_ARGOCD}-controller-manager",
+        container="manager",
+        image=_ARGOCD_IMAGE,
+        pod_labels=_ARGOCD_PODS,
+        args=(
+            "--leader-elect",
+            "--runner-image=$(RUNNER_POD_IMAGE)",
+            "--argocd-namespace=$(ARGOCD_NAMESPACE)",
+        ),
+        env={"RUNNER_POD_IMAGE": ARGOCD.runner_image, "ARGOCD_NAMESPACE": "argocd"},
+    ),
+    "argocd-helm": Style(
+        dialect=ARGOCD,
+        namespace="argocd",
+        deployment=f"infra-{_ARGOCD}",
+        container="manager",
+        image=_ARGOCD_IMAGE,
+        pod_labels=_ARGOCD_PODS,
+        labels={_NAME: _ARGOCD, "app.kubernetes.io/instance": "infra", "app.kubernetes.io/version": "v0.0.6"},
+        args=("--leader-elect", f"--runner-image={ARGOCD.runner_image}", "--zap-log-level=info"),
+    ),
+    "flux-helm": _flux("tofu-controller", "v0.16.5", helm=True),
+    "flux-manifests": _flux("tofu-controller", "v0.16.5", helm=False),
+    "flux-old-helm": _flux("tf-controller", "v0.16.0-rc.4", helm=True),
+    "flux-old-manifests": _flux("tf-controller", "v0.15.1", helm=False),
+}
+
+
+async def install(site: Site, style: Style, replicas: int = 1) -> list[str]:
+    """The names of the Pods. The last one is the leader, which writes the controller's log from now on."""
+    container = {
+        "name": style.container,
+        "image": style.image,
+        "args": list(style.args),
+        "env": [{"name": name, "value": value} for name, value in style.env.items()],
+    }
+    spec, now = {"containers": [container]}, site.stamp()
+    counts = ("replicas", "readyReplicas", "availableReplicas", "updatedReplicas")
+    deployment = {
+        "metadata": {"name": style.deployment, "labels": style.labels or style.pod_labels},
+        "spec": {
+            "replicas": replicas,
+            "selector": {"matchLabels": style.pod_labels},
+            "template": {"metadata": {"labels": style.pod_labels}, "spec": spec},
+        },
+        "status": {"observedGeneration": 1, **dict.fromkeys(counts, replicas)},
+    }
+    await site.create(DEPLOYMENTS, style.namespace, deployment)
+    suffixes = [fingerprint(f"{style.deployment} {number}")[:5] for number in range(replicas)]
+    names = [f"{style.deployment[:46]}-{fingerprint(style.image)[:10]}-{suffix}" for suffix in suffixes]
+    for name in names:
+        pod = {
+            "metadata": {"name": name, "labels": style.pod_labels},
+            "spec": {**spec, "nodeName": site.node},
+            "status": {**pod_status(spec, "Running", {"running": {"startedAt": now}}), "startTime": now},
+        }
+        await site.create(PODS, style.namespace, pod)
+        site.leader = style.namespace, name, style.container
+        site.log("info", "Starting manager", [("version", style.image.rpartition(":")[2])])
+    if names:
+        holder = {"holderIdentity": f"{names[-1]}_{site.new_id()}", "leaseDurationSeconds": 15}
+        lease = {"metadata": {"name": site.dialect.leader_lease}, "spec": holder}
+        await site.create(LEASES, style.namespace, lease)
+    return names
+
+
+async def prepare_namespace(site: Site, namespace: str) -> None:
+    """Create what a runner needs there, unless it is there already."""
+    role = {"apiGroup": ROLE_BINDINGS.group, "kind": "ClusterRole", "name": site.dialect.runner_role}
+    account = {"kind": "ServiceAccount", "name": "tf-runner", "namespace": namespace}
+    keys = dict.fromkeys(("tls.crt", "tls.key", "ca.crt", "ca.key"), "not a real key")
+    tls = {"name": site.dialect.tls_secret, "labels": {site.dialect.tls_label: "true"}}
+    needs: list[tuple[Resource, Document]] = [
+        (SERVICE_ACCOUNTS, {"metadata": {"name": "tf-runner"}}),
+        (
+            ROLE_BINDINGS,
+            {"metadata": {"name": site.dialect.runner_binding}, "roleRef": role, "subjects": [account]},
+        ),
+        (SECRETS, {"metadata": tls, "stringData": keys}),
+    ]
+    for resource, body in needs:
+        if not await find(site.cluster, resource, namespace, body["metadata"]["name"]):
+            await site.create(resource, namespace, body)
+
+
+async def publish(site: Site, namespace: str, name: str, revision: str) -> None:
+    """Give a GitRepository this revision, as Flux's source controller does after a push."""
+    if not await find(site.cluster, GIT_REPOSITORIES, namespace, name):
+        spec = {
+            "interval": "1m",
+            "url": repository_url(namespace),
+            "ref": {"branch": revision.partition("@")[0]},
+        }
+        await site.create(GIT_REPOSITORIES, namespace, {"metadata": {"name": name}, "spec": spec})
+    ready = {
+        "type": "Ready",
+        "status": "True",
+        "reason": "Succeeded",
+        "message": f"stored artifact for revision '{revision}'",
+        "lastTransitionTime": site.stamp(),
+    }
+    status: Document = {
+        "artifact": {"revision": revision, "lastUpdateTime": site.stamp()},
+        "conditions": [ready],
+    }
+    await site.cluster.patch(GIT_REPOSITORIES, namespace, name, {"status": status}, subresource="status")
+
+
+def repository_url(namespace: str) -> str:
+    return f"https://git.example.com/{namespace}/infrastructure.git"
+
+
+def minimal_spec(dialect: Dialect, namespace: str, name: str) -> Document:
+    """For Flux it names the GitRepository `REPOSITORY`."""
+    spec: Document = {"interval": "1h", "path": f"./{name}"}
+    if dialect.source_in_cluster:
+        return {**spec, "sourceRef": {"kind": "GitRepository", "name": REPOSITORY}}
+    return {**spec, "source": {"git": {"url": repository_url(namespace), "ref": {"branch": "main"}}}}

@@ -1,0 +1,156 @@
+"""The runner Pod and its log. With no kubelet at hand, this also reports the Pod's status."""
+
+from contextlib import suppress
+from typing import Any
+
+from tftui.demo.standins.subject import Subject
+from tftui.kube.cluster import Document
+from tftui.kube.documents import dig, find
+from tftui.kube.errors import NotFoundError
+from tftui.kube.resources import PODS, SERVICE_ACCOUNTS
+
+CONTAINER = "tf-runner"
+
+
+class NoRunnerError(Exception):
+    """The API server would not create the Pod."""
+
+
+class Runner:
+    def __init__(self, subject: Subject) -> None:
+        self.name = f"{subject.name}-tf-runner"
+        self._subject = subject
+        self._site = subject.site
+        self._dialect = subject.dialect
+        self._kept = not self._setting("cleanup", default=True)
+        self._seen = self._kept or self._site.tempo.watched
+        self._restarts = self._dialect.restart_policy == "Always"
+        # A log cannot be moved, so that of a container which will be restarted goes where it will end up.
+        self._previous = self._kept and self._restarts and subject.script.killed_at is not None
+        self._pod: Document = {}
+        self._instance = ""
+
+    async def start(self) -> None:
+        cluster, namespace = self._site.cluster, self._subject.namespace
+        account = self._setting("account", default="tf-runner")
+        if not await find(cluster, SERVICE_ACCOUNTS, namespace, account):
+            raise NoRunnerError(
+                f'pods "{self.name}" is forbidden: error looking up service account '
+                f'{namespace}/{account}: serviceaccount "{account}" not found'
+            )
+        self._pod = await find(cluster, PODS, namespace, self.name) or {}
+        if self._kept and dig(self._pod, "status", "phase") == "Running":
+            self._subject.log("runner", name=self._subject.name, state="running")
+        else:
+            await self._delete()
+            shown = self.name if self._dialect.describes_itself else self._subject.name
+            self._subject.log("runner", name=shown, state="not-found")
+            await self._create(account)
+        self._subject.log("connecting")
+        self._instance = self._subject.loop_id
+
+    def note(self, what: str, **values: Any) -> None:
+        if self._seen and (line := self._dialect.runner_lines.get(what)):
+            fields = [
+                ("logger", self._dialect.runner_logger),
+                ("msg", line.message.format(**values)),
+                ("instance-id", self._instance),
+                *((key, values[key]) for key in line.keys),
+            ]
+            self.print(self._site.json_line(line.level, fields))
+
+    def print(self, *lines: str) -> None:
+        if self._seen and lines:
+            text = "\n".join(lines) + "\n"
+            self._site.write_log(self._subject.namespace, self.name, CONTAINER, text, previous=self._previous)
+
+    async def run_out_of_memory(self) -> None:
+        if not self._pod:
+            return
+        times = {"startedAt": self._pod["status"]["startTime"], "finishedAt": self._site.stamp()}
+        killed = {"terminated": {"exitCode": 137, "reason": "OOMKilled", **times}}
+        if self._restarts:
+            await self._report("Running", self._running(), lastState=killed, restartCount=1)
+            self._previous, self._instance = False, ""
+            self._greet()
+        else:
+            await self._report("Failed", killed)
+
+    async def stop(self) -> None:
+        self.note("cleanup")
+        await self._site.tempo.wait()
+        if not self._kept:
+            await self._delete()
+
+    def _setting(self, name: str, *path: str, default: Any) -> Any:
+        return self._subject.spec(*self._dialect.runner_fields[name], *path, default=default)
+
+    async def _create(self, account: str) -> None:
+        if self._seen:
+            self._pod = await self._site.create(PODS, self._subject.namespace, self._manifest(account))
+            assigned = f"Successfully assigned {self._subject.namespace}/{self.name} to {self._site.node}"
+            await self._site.record_event(self._pod, "Normal", "Scheduled", assigned, "default-scheduler")
+        await self._site.tempo.wait()
+        if self._seen:
+            await self._report("Running", self._running())
+            self._greet()
+            started = f"Started container {CONTAINER}"
+            await self._site.record_event(self._pod, "Normal", "Started", started, "kubelet")
+
+    def _greet(self) -> None:
+        if self._dialect.runner_banner:
+            self.print(self._site.tempo.now().strftime(self._dialect.runner_banner))
+        self.note("start")
+
+    def _manifest(self, account: str) -> Document:
+        subject, dialect = self._subject, self._dialect
+        labels = {
+            "app.kubernetes.io/name": "tf-runner",
+            "app.kubernetes.io/created-by": dialect.runner_creator,
+            "app.kubernetes.io/instance": f"tf-runner-{subject.revision.rpartition(':')[2][:8]}",
+            dialect.label("terraform"): subject.namespace,
+            dialect.tls_name_label: dialect.tls_secret,
+            **self._setting("template", "metadata", "labels", default={}),
+        }
+        template = self._setting("template", "spec", default={})
+        container = {
+            "name": CONTAINER,
+            "image": dialect.runner_image,
+            "ports": [{"name": "grpc", "containerPort": 30000}],
+            **{key: template[key] for key in ("image", "env", "envFrom", "resources") if key in template},
+        }
+        spec = {
+            "containers": [container],
+            "serviceAccountName": account,
+            "restartPolicy": dialect.restart_policy,
+            "nodeName": self._site.node,
+        }
+        return {"metadata": subject.child(self.name, labels=labels), "spec": spec}
+
+    def _running(self) -> Document:
+        return {"running": {"startedAt": self._site.stamp()}}
+
+    async def _report(self, phase: str, state: Document, **details: Any) -> None:
+        status = pod_status(self._pod["spec"], phase, state, **details)
+        status["startTime"] = self._pod["metadata"]["creationTimestamp"]
+        self._pod = await self._site.cluster.patch(
+            PODS, self._subject.namespace, self.name, {"status": status}, subresource="status"
+        )
+
+    async def _delete(self) -> None:
+        if not self._pod:
+            return
+        with suppress(NotFoundError):
+            await self._site.cluster.delete(PODS, self._subject.namespace, self.name)
+        self._pod = {}
+
+
+def pod_status(spec: Document, phase: str, state: Document, **details: Any) -> Document:
+    """What a kubelet reports of a Pod with one container."""
+    container, ready = spec["containers"][0], "running" in state
+    identity = {"name": container["name"], "image": container["image"], "imageID": ""}
+    return {
+        "phase": phase,
+        "conditions": [{"type": "Ready", "status": str(ready)}],
+        "containerStatuses": [{**identity, "ready": ready, "restartCount": 0, "state": state, **details}],
+    }

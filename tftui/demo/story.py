@@ -1,0 +1,168 @@
+"""How the demo's fleet came to be as it is: the estate is applied, and then things go wrong, in order."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from tftui.demo import troubles
+from tftui.demo.estate import ARGOCD_NAMESPACE, ESTATE, METADATA, OUTPUTS, surroundings
+from tftui.demo.standins.cast import Actor, Cast
+from tftui.demo.standins.dialects import ARGOCD
+from tftui.demo.standins.install import STYLES, install
+from tftui.demo.standins.site import create
+from tftui.demo.terraform.script import Plan, Script, creates, fingerprint
+from tftui.kube.errors import ConflictError
+from tftui.kube.resources import NAMESPACES
+
+BEGINNING = timedelta(days=12)
+
+_INSTALLS = (STYLES["argocd-kustomize"], STYLES["flux-helm"])
+_BREAKING_COMMIT = Script().commit
+_WITH_EXPIRED_TOKEN = (
+    "payments/ledger",
+    "payments/webhooks",
+    "analytics/lake",
+    "analytics/warehouse",
+    "storefront/cdn",
+    "storefront/assets",
+)
+
+
+class Story:
+    def __init__(self, cast: Cast, skip_to: Callable[[timedelta], None] = lambda ago: None) -> None:
+        """`skip_to` moves the cast's clock on to so long ago. Without it, all has only just happened."""
+        self._cast = cast
+        self._actors = cast.actors
+        self._skip_to = skip_to
+
+    async def tell(self) -> Actor:
+        """Returns the object that is about to start a long apply."""
+        self._cast.tempo.watched = False
+        await self._set_up()
+        for ago, chapter in (
+            (timedelta(days=3, hours=5), self._upgrade_the_controllers),
+            (timedelta(days=3), self._suspend_two),
+            (timedelta(hours=20), self._leave_an_approval),
+            (timedelta(hours=3), self._delete_a_dependency),
+            (timedelta(minutes=95), self._drift),
+            (timedelta(minutes=52), self._plan_something_small),
+            (timedelta(minutes=41), self._run_out_of_memory),
+            (timedelta(minutes=34), self._lose_a_runner),
+            (timedelta(minutes=28), self._break_the_network),
+            (timedelta(minutes=19), self._expire_the_token),
+            (timedelta(minutes=13), self._replace_the_database),
+            (timedelta(minutes=5), self._lock_from_a_laptop),
+            (timedelta(minutes=3), self._add_an_object),
+        ):
+            self._skip_to(ago)
+            await chapter()
+        self._cast.tempo.watched = True
+        search = self._actors["search/opensearch"]
+        search.script.plan, search.script.commit = troubles.ENGINE_UPGRADE, fingerprint("engine upgrade")
+        return search
+
+    async def _set_up(self) -> None:
+        cluster = self._cast.cluster
+        namespaces = {ARGOCD_NAMESPACE, *(each.namespace for each in (*ESTATE, *_INSTALLS))}
+        for namespace in sorted(namespaces):
+            with suppress(ConflictError):
+                await create(cluster, NAMESPACES, None, {"metadata": {"name": namespace}})
+        for resource, namespace, body in surroundings():
+            await create(cluster, resource, namespace, body)
+        for number, entry in enumerate(ESTATE):
+            self._skip_to(BEGINNING - number * timedelta(hours=6))
+            path = f"{entry.namespace}/{entry.name}"
+            commit, outputs = fingerprint(entry.namespace), OUTPUTS.get(path, {})
+            script = Script(plan=creates(*entry.resources), commit=commit, outputs=outputs)
+            metadata = {"labels": {"team": entry.namespace}, **METADATA.get(path, {})}
+            actor = await self._cast.add(
+                entry.dialect, entry.namespace, entry.name, script, metadata, approvePlan="auto", **entry.spec
+            )
+            await actor.reconcile()
+
+    async def _by_hand(self, path: str, plan: Plan | None = None) -> Actor:
+        """From now on this object's plans need a person's approval."""
+        actor = self._actors[path]
+        actor.script.plan = plan or Plan()
+        await actor.edit(approvePlan=None)
+        return actor
+
+    async def _upgrade_the_controllers(self) -> None:
+        """Their logs begin here."""
+        for style in _INSTALLS:
+            await install(self._cast.site(style.dialect), style)
+
+    async def _suspend_two(self) -> None:
+        for path in ("analytics/legacy-etl", "identity/audit-trail"):
+            await self._actors[path].edit(suspend=True, approvePlan=None)
+            await self._actors[path].reconcile()
+
+    async def _leave_an_approval(self) -> None:
+        queues = await self._by_hand("payments/queues", troubles.LONGER_RETENTION)
+        await queues.reconcile()
+        await queues.edit(approvePlan=(await queues.get())["status"]["plan"]["pending"])
+        await queues.reconcile()
+
+    async def _delete_a_dependency(self) -> None:
+        sandbox = self._actors["analytics/sandbox"]
+        # Its dependant is long gone, but somebody removed that one's finalizer by hand.
+        finalizers = [ARGOCD.finalizer, ARGOCD.dependant_prefix + "notebooks"]
+        await sandbox.patch({"metadata": {"finalizers": finalizers}})
+        await sandbox.delete()
+        await sandbox.reconcile()
+
+    async def _drift(self) -> None:
+        sso = await self._by_hand("identity/sso")
+        await sso.reconcile()
+        sso.script.plan = troubles.OPENED_BY_HAND
+        await sso.reconcile()
+
+    async def _plan_something_small(self) -> None:
+        await (await self._by_hand("storefront/redirects", troubles.SHORTER_TTL)).reconcile()
+
+    async def _run_out_of_memory(self) -> None:
+        catalog = await self._by_hand("analytics/catalog")
+        runner = {"env": [{"name": "TF_LOG", "value": "TRACE"}], "resources": {"limits": {"memory": "512Mi"}}}
+        await catalog.edit(alwaysCleanupRunnerPod=False, runnerPodTemplate={"spec": runner})
+        catalog.script.killed_at, catalog.script.noise = "plan", troubles.trace_flood(self._cast.tempo.now())
+        await catalog.reconcile()
+
+    async def _lose_a_runner(self) -> None:
+        indexer = await self._by_hand("search/indexer", troubles.MORE_INDEXERS)
+        await indexer.lock()
+        await indexer.reconcile()
+
+    async def _break_the_network(self) -> None:
+        vpc = await self._by_hand("platform/vpc")
+        vpc.script.errors["plan"] = troubles.UNSUPPORTED_ARGUMENT
+        vpc.script.commit = _BREAKING_COMMIT
+        for _ in range(5):
+            await vpc.reconcile()
+        for entry in ESTATE:
+            if "dependsOn" in entry.spec:
+                dependant = self._actors[f"{entry.namespace}/{entry.name}"]
+                dependant.script.commit = _BREAKING_COMMIT
+                await dependant.reconcile()
+
+    async def _expire_the_token(self) -> None:
+        for path in _WITH_EXPIRED_TOKEN:
+            actor = await self._by_hand(path)
+            actor.script.errors["plan"] = troubles.EXPIRED_TOKEN
+            await actor.reconcile()
+
+    async def _replace_the_database(self) -> None:
+        database = await self._by_hand("payments/orders-db", troubles.database_plan())
+        database.script.commit = fingerprint("encrypt the orders database")
+        await database.reconcile()
+
+    async def _lock_from_a_laptop(self) -> None:
+        sessions = await self._by_hand("search/sessions")
+        await sessions.lock("root@vm", age=timedelta(seconds=5))
+        await sessions.reconcile()
+
+    async def _add_an_object(self) -> None:
+        script = Script(plan=creates("aws_iam_role.partner"))
+        partners = await self._cast.add(
+            ARGOCD, "identity", "partners", script, {"labels": {"team": "identity"}}
+        )
+        partners.controller.overlook(await partners.get())
