@@ -100,7 +100,7 @@ class Story:
     async def _leave_an_approval(self) -> None:
         queues = await self._by_hand("payments/queues", troubles.LONGER_RETENTION)
         await queues.reconcile()
-        await queues.edit(approvePlan=(await queues.get())["status"]["plan"]["pending"])
+        await queues.approve()
         await queues.reconcile()
 
     async def _delete_a_dependency(self) -> None:

@@ -35,6 +35,12 @@ class Actor:
     async def edit(self, **spec: Any) -> Document:
         return await self.patch({"spec": spec})
 
+    async def approve(self) -> str:
+        """Approve the waiting plan by its whole ID, which is returned."""
+        plan_id: str = (await self.get())["status"]["plan"]["pending"]
+        await self.edit(approvePlan=plan_id)
+        return plan_id
+
     async def delete(self) -> None:
         await self._site.cluster.delete(self.dialect.resource, self.namespace, self.name)
 
@@ -47,8 +53,7 @@ class Actor:
         self.script.commit = commit
         if self.dialect.source_in_cluster:
             await publish(self._site, self.namespace, REPOSITORY, f"main@sha1:{commit}")
-        else:
-            self.controller.wake((self.namespace, self.name), due=False)
+        self.controller.wake((self.namespace, self.name), due=False)
 
     async def lock(self, who: str = "", age: timedelta = timedelta(minutes=1)) -> str:
         """Leave the state locked, by default by a runner that is gone. Returns the lock ID."""
@@ -95,8 +100,8 @@ class Cast:
         actor = self.actors[f"{namespace}/{name}"] = Actor(controller, namespace, name)
         return actor
 
-    async def run(self, namespace: str | None = None) -> None:
-        """Until cancelled."""
+    async def run(self, *namespaces: str) -> None:
+        """Look after these namespaces, or without any after all, until cancelled."""
         async with asyncio.TaskGroup() as tasks:
             for controller in self.controllers.values():
-                tasks.create_task(controller.run(namespace))
+                tasks.create_task(controller.run(*namespaces))

@@ -4,12 +4,11 @@ import asyncio
 
 from tftui.demo.standins.backend import Backend, lock_error
 from tftui.demo.standins.runner import Runner
+from tftui.demo.standins.site import POLL_SECONDS
 from tftui.demo.standins.subject import Subject
 from tftui.demo.terraform import apply_text
 from tftui.demo.terraform.script import Plan, Step
 from tftui.kube.documents import dig
-
-_HOLD_POLL_SECONDS = 0.02
 
 
 class CommandError(Exception):
@@ -91,7 +90,9 @@ class Commands:
 
     async def _finish(self, step: Step) -> None:
         while self._script.hold_at == step:
-            await asyncio.sleep(_HOLD_POLL_SECONDS)
+            self._script.waiting_at = step
+            await asyncio.sleep(POLL_SECONDS)
+        self._script.waiting_at = None
         if self._script.killed_at == step:
             await self._runner.run_out_of_memory()
             raise CommandError("error reading from server: EOF", code="Unavailable")

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from tftui.demo.standins.dialects import GIT_REPOSITORIES
 from tftui.demo.standins.reconcile import Pass, is_ready
-from tftui.demo.standins.site import Site
+from tftui.demo.standins.site import POLL_SECONDS, Site
 from tftui.demo.standins.subject import Subject, condition
 from tftui.demo.terraform.script import Script
 from tftui.kube.cluster import Document, Query
@@ -31,21 +31,18 @@ class StandIn:
         self._busy: set[Key] = set()
         self._work = asyncio.Event()
 
-    @property
-    def idle(self) -> bool:
-        return not (self._queue or self._busy)
-
-    async def run(self, namespace: str | None = None) -> None:
-        """Until cancelled."""
+    async def run(self, *namespaces: str) -> None:
+        """Look after these namespaces, or without any after all, until cancelled."""
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._watch(self.site.dialect.resource, namespace, self._on_object))
-            if self.site.dialect.source_in_cluster:
-                tasks.create_task(self._watch(GIT_REPOSITORIES, namespace, self._on_source))
+            for namespace in namespaces or (None,):
+                tasks.create_task(self._watch(self.site.dialect.resource, namespace, self._on_object))
+                if self.site.dialect.source_in_cluster:
+                    tasks.create_task(self._watch(GIT_REPOSITORIES, namespace, self._on_source))
             while True:
                 self._work.clear()
                 for key in [key for key in self._queue if key not in self._busy]:
                     self._busy.add(key)
-                    tasks.create_task(self.reconcile(key, due=self._queue.pop(key)))
+                    tasks.create_task(self._work_on(key, due=self._queue.pop(key)))
                 await self._work.wait()
 
     def wake(self, key: Key, *, due: bool = True) -> None:
@@ -57,9 +54,21 @@ class StandIn:
         """Leave this object alone until it changes."""
         self._handled[_key(document)] = self._trigger(document)
 
-    async def reconcile(self, key: Key, *, due: bool = True) -> None:
-        """One pass. Only a failed apply is retried, and only once: that is when it turns into drift."""
+    def has_settled(self, document: Document) -> bool:
+        """Whether all that this state of the object calls for has been done."""
+        key = _key(document)
+        at_work = key in self._queue or key in self._busy
+        return not at_work and self._handled.get(key) == self._trigger(document)
+
+    async def reconcile(self, key: Key) -> None:
+        """Run a pass here and now, after any that is under way."""
+        while key in self._busy:
+            await asyncio.sleep(POLL_SECONDS)
         self._busy.add(key)
+        await self._work_on(key, due=True)
+
+    async def _work_on(self, key: Key, *, due: bool) -> None:
+        """Only a failed apply is retried, and only once: that is when it turns into drift."""
         try:
             # The object may be deleted, or deleted and made again, at any moment.
             with suppress(NotFoundError, ConflictError):

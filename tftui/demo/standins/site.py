@@ -14,6 +14,8 @@ from tftui.kube.errors import NotFoundError
 from tftui.kube.resources import EVENTS, Resource
 from tftui.text.times import Clock, format_time, utc_now
 
+POLL_SECONDS = 0.02
+
 
 class WriteLog(Protocol):
     def __call__(
@@ -102,11 +104,10 @@ class Site:
 
 
 async def create(cluster: Cluster, resource: Resource, namespace: str | None, body: Document) -> Document:
-    """Create an object, and then give it the status that `body` has."""
+    """Create an object, with the status that `body` has even where that is a subresource."""
     typed = {"apiVersion": resource.api_version, "kind": resource.kind, **body}
-    status = typed.pop("status", None)
-    made = await cluster.create(resource, namespace, typed)
-    if status is None:
+    made, status = await cluster.create(resource, namespace, typed), body.get("status")
+    if status in (None, made.get("status")):
         return made
     name = made["metadata"]["name"]
     return await cluster.patch(resource, namespace, name, {"status": status}, subresource="status")

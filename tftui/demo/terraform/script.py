@@ -74,12 +74,18 @@ class Script(Struct, kw_only=True):
     """Lines that the runner prints while it plans."""
     hold_at: Step | None = None
     """The run waits inside this step, with its Pod and its lock, until this is changed."""
+    waiting_at: Step | None = None
+    """Where a run is being held. The stand-in sets it."""
     commit: str = "b8e362c206e3d0cbb7ed22ced771a0056455a2fb"
     """The head of the branch. Flux reads its revision from the GitRepository instead."""
     outputs: dict[str, str] = {}
     health_error: str = ""
     managed: dict[str, Change] = {}
     """What is in the state, by address."""
+
+    @property
+    def held(self) -> bool:
+        return self.hold_at is not None and self.hold_at == self.waiting_at
 
     def make_plan(self, *, destroy: bool) -> Plan:
         if destroy:

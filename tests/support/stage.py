@@ -1,0 +1,258 @@
+"""Puts a scene on a cluster, with the stand-in controllers running.
+
+    async with Stage(apiserver, namespace) as stage:  # or Stage.in_memory()
+        await stage.install("flux-helm")
+        db = await stage.add("flux", "db", Script(plan=creates("aws_db_instance.main")))
+        ...
+        assert (await stage.settle(db))["status"]["plan"]["lastApplied"]
+
+`with in_background(Stage(...)) as stage:` is the same without `await`, for a test that blocks.
+
+`python -m tests.support.stage DIR` serves the demo fleet from a real API server, writes DIR/kubeconfig,
+and runs until it is stopped.
+"""
+
+import asyncio
+import inspect
+import signal
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+from msgspec import structs
+
+from tests.support.apiserver import ApiServer
+from tests.support.kubelet import NODE
+from tftui.demo.estate import APPLICATIONS, ESTATE
+from tftui.demo.fleet import BELIEVABLE_PACE
+from tftui.demo.standins.cast import Actor, Cast
+from tftui.demo.standins.dialects import ARGOCD, DIALECTS, FLUX, GIT_REPOSITORIES
+from tftui.demo.standins.install import STYLES, install
+from tftui.demo.standins.site import Tempo, create
+from tftui.demo.standins.subject import condition
+from tftui.demo.story import Story
+from tftui.demo.terraform.script import Script, creates
+from tftui.kube.cluster import Identity, LogQuery, Query
+from tftui.kube.connect import connect
+from tftui.kube.documents import find, list_documents
+from tftui.kube.errors import ConflictError, NotFoundError
+from tftui.kube.memory import MemoryCluster
+from tftui.kube.options import ConnectOptions
+from tftui.kube.resources import EVENTS, NAMESPACES
+
+_TERRAFORMS = (ARGOCD.resource, FLUX.resource)
+
+
+class Stage:
+    """The stand-ins look after one namespace. On leaving, what the stage created is removed."""
+
+    def __init__(self, apiserver, namespace, pace=0.0):
+        cluster = connect(ConnectOptions(kubeconfig=str(apiserver.kubeconfig())))
+        self._set_up(cluster, apiserver.write_log, namespace, Tempo(pace=pace))
+
+    @classmethod
+    def in_memory(cls, namespace="default", pace=0.0, **tempo):
+        """`stage.cluster` is then a `MemoryCluster`. `clock=` gives both it and the stand-ins a clock."""
+        stage, tempo = cls.__new__(cls), Tempo(pace=pace, **tempo)
+        cluster = MemoryCluster(Identity("test", "memory", "admin", namespace), tempo.now)
+        for resource in (*_TERRAFORMS, GIT_REPOSITORIES, APPLICATIONS):
+            cluster.serve(resource)
+        stage._set_up(cluster, cluster.write_log, namespace, tempo)
+        return stage
+
+    def _set_up(self, cluster, write_log, namespace, tempo):
+        self.cluster = cluster
+        self.namespace = namespace
+        self._tidy = _Tidy(cluster)
+        self.cast = Cast(self._tidy, write_log, tempo, NODE)
+        self._tasks = []
+
+    async def __aenter__(self):
+        self._tasks.append(asyncio.create_task(self.cast.run(self.namespace)))
+        return self
+
+    async def __aexit__(self, *_):
+        try:
+            await self.stop_controllers()
+        finally:
+            await self._tidy.remove_all()
+            await self.cluster.close()
+
+    async def stop_controllers(self):
+        """From now on nothing answers a write. A run that is under way keeps its Pod and its lock."""
+        tasks, self._tasks = self._tasks, []
+        for task in tasks:
+            task.cancel()
+        for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
+
+    async def install(self, style, replicas=1, **changes):
+        """A controller's Deployment, Pods and Lease, in one of `STYLES` with any of its fields changed.
+
+        Returns the Pods' names. The last is the leader, whose log the stand-in writes from now on.
+        """
+        style = structs.replace(STYLES[style], **changes)
+        with suppress(ConflictError):
+            await create(self.cluster, NAMESPACES, None, {"metadata": {"name": style.namespace}})
+        return await install(self.cast.site(style.dialect), style, replicas)
+
+    async def add(self, controller, name, script=None, metadata=None, **spec):
+        """An `argocd` or `flux` object, after its first pass or once that has got to `script.hold_at`."""
+        actor = await self.cast.add(DIALECTS[controller], self.namespace, name, script, metadata, **spec)
+        await self.settle(actor)
+        return actor
+
+    async def waiting(self, controller, name, plan=None, **spec):
+        """An object whose plan waits for approval."""
+        return await self.add(controller, name, Script(plan=plan or creates("aws_s3_bucket.logs")), **spec)
+
+    async def locked(self, controller, name, who="", **spec):
+        """An object that has run into a lock, by default that of a runner which is gone."""
+        actor = await self.add(controller, name, **spec)
+        await actor.lock(who)
+        await actor.reconcile()
+        return actor
+
+    async def demo_fleet(self):
+        """The demo's objects and controllers, in their own namespaces. Returns the actors by path."""
+        pace, self.cast.tempo.pace = self.cast.tempo.pace, 0
+        running = await Story(self.cast).tell()
+        self.cast.tempo.pace = pace
+        if not pace:
+            running.script.hold_at = "apply"
+        self._tasks.append(asyncio.create_task(self.cast.run(*{entry.namespace for entry in ESTATE})))
+        self._tasks.append(asyncio.create_task(running.reconcile()))
+        await self.until(running, lambda document: ready(document).get("message") == "Applying")
+        return self.cast.actors
+
+    async def settle(self, actor):
+        """The object, or None if it is gone, once its controller has nothing left to do or is held."""
+
+        def at_rest(document):
+            return document is None or actor.script.held or actor.controller.has_settled(document)
+
+        # The first look may have been taken just before the last status was written.
+        await self.until(actor, at_rest)
+        return await self.until(actor, at_rest)
+
+    async def until(self, actor, holds, timeout=30):
+        """The object, as soon as `holds` is true of it. One that is gone is None."""
+        deadline = time.monotonic() + timeout
+        while True:
+            document = await find(self.cluster, actor.dialect.resource, actor.namespace, actor.name)
+            if holds(document):
+                return document
+            for task in self._tasks:
+                if task.done():
+                    task.result()
+            assert time.monotonic() < deadline, f"gave up waiting for {actor.name}: {document}"
+            await asyncio.sleep(0.01)
+
+
+async def request(actor, value):
+    """Set the annotation that asks for a pass."""
+    await actor.patch({"metadata": {"annotations": {actor.dialect.request_annotation: value}}})
+
+
+async def events_of(cluster, actor):
+    query = Query(EVENTS, actor.namespace, fields=f"involvedObject.name={actor.name}")
+    return await list_documents(cluster, query)
+
+
+async def log_of(cluster, namespace, pod, container="tf-runner", previous=False):
+    """The lines so far, without the kubelet's timestamps."""
+    batches = cluster.logs(LogQuery(namespace, pod, container, previous=previous))
+    return [line.partition(" ")[2] async for batch in batches for line in batch]
+
+
+def ready(document, kind="Ready"):
+    """A condition of the object, or an empty mapping."""
+    return condition(document.get("status"), kind)
+
+
+class _Tidy:
+    """A cluster that remembers what was created, so that tests which share a server do not see each other."""
+
+    def __init__(self, cluster):
+        self._cluster = cluster
+        self._created = {}
+
+    def __getattr__(self, name):
+        return getattr(self._cluster, name)
+
+    async def create(self, resource, namespace, body):
+        if resource not in (EVENTS, NAMESPACES):
+            self._created[resource, namespace, body["metadata"]["name"]] = None
+        return await self._cluster.create(resource, namespace, body)
+
+    async def remove_all(self):
+        for where in self._created:
+            with suppress(NotFoundError):
+                if where[0] in _TERRAFORMS:
+                    await self._cluster.patch(*where, {"metadata": {"finalizers": None}})
+                await self._cluster.delete(*where)
+
+
+@contextmanager
+def in_background(stage):
+    """Runs a stage in a thread of its own. Its methods, and those of its actors, then block."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, name="stage", daemon=True)
+    thread.start()
+    blocking = _Blocking(stage, loop)
+    try:
+        blocking.__aenter__()
+        try:
+            yield blocking
+        finally:
+            blocking.__aexit__()
+    finally:
+        asyncio.run_coroutine_threadsafe(loop.shutdown_asyncgens(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+class _Blocking:
+    def __init__(self, target, loop):
+        self._target = target
+        self._loop = loop
+
+    def __getattr__(self, name):
+        value = getattr(self._target, name)
+        if not inspect.iscoroutinefunction(value):
+            return _Blocking(value, self._loop) if name in ("backend", "cluster") else value
+
+        def call(*arguments, **options):
+            plain = (each._target if isinstance(each, _Blocking) else each for each in arguments)
+            result = asyncio.run_coroutine_threadsafe(value(*plain, **options), self._loop).result()
+            return self._wrapped(result)
+
+        return call
+
+    def _wrapped(self, result):
+        if isinstance(result, dict):
+            return {key: self._wrapped(value) for key, value in result.items()}
+        return _Blocking(result, self._loop) if isinstance(result, Actor) else result
+
+
+def main():
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        ApiServer(sys.argv[1]) as server,
+        in_background(Stage(server, "default", BELIEVABLE_PACE)) as stage,
+    ):
+        stage.demo_fleet()
+        print(server.kubeconfig().replace(server.directory / "kubeconfig"), flush=True)
+        while True:
+            signal.pause()
+
+
+if __name__ == "__main__":
+    main()
