@@ -61,7 +61,7 @@ class Kubelet(LoopbackServer):
             self._changed.notify_all()
 
     def restart(self, namespace, pod, container):
-        """The log becomes the previous one, and its followers end. The Pod's status is the caller's to set."""
+        """The log becomes the previous one, and its followers end. The caller sets the Pod's status."""
         with self._changed:
             logs = self._logs[namespace, pod]
             logs[container, True] = logs.pop((container, False), ContainerLog())

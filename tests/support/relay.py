@@ -64,6 +64,7 @@ class Relay:
         self.latency = latency
         self.cache_lists = cache_lists
         self.requests = []
+        self.bytes_answered = 0
         self._apiserver = apiserver
         self._upstream_context = ssl.create_default_context(cafile=apiserver.ca_file)
         self._connections = set()
@@ -176,6 +177,7 @@ class Relay:
                     continue
                 if not data:
                     return
+                self.bytes_answered += len(data)
                 connection.client.write(data)
                 await connection.client.drain()
 

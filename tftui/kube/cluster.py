@@ -93,7 +93,7 @@ class Cluster(Protocol):
         subresource: str = "",
         dry_run: bool = False,
     ) -> Document:
-        """A JSON merge patch, with strict field validation. `metadata.uid` and `.resourceVersion` guard it."""
+        """A JSON merge patch with strict field validation. `metadata.uid` and `.resourceVersion` guard it."""
 
     async def create(self, resource: Resource, namespace: str | None, body: Document) -> Document: ...
 

@@ -95,7 +95,7 @@ def _credentials(
     if user.auth_provider and profile.user_file and not initial.authorization:
         from tftui.kube.oidc import OidcCredentials
 
-        return OidcCredentials(user.auth_provider, profile.user_file, profile.reread_user, timeouts)
+        return OidcCredentials(user.auth_provider, initial, profile.user_file, profile.reread_user, timeouts)
     if user.exec and initial == Credential():
         from tftui.kube.plugin import PluginCredentials
 

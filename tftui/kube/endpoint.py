@@ -98,8 +98,8 @@ class _RenamingContext(ssl.SSLContext):
 
     server_name = ""
 
-    def wrap_bio(self, *streams: Any, **options: Any) -> ssl.SSLObject:  # type: ignore[override]
-        return super().wrap_bio(*streams[:2], server_hostname=self.server_name)
+    def wrap_bio(self, incoming: ssl.MemoryBIO, outgoing: ssl.MemoryBIO, *_: Any, **__: Any) -> ssl.SSLObject:
+        return super().wrap_bio(incoming, outgoing, server_hostname=self.server_name)
 
 
 def tls_context(endpoint: Endpoint, certificate: bytes = b"", key: bytes = b"") -> ssl.SSLContext:

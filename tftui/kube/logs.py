@@ -1,6 +1,7 @@
 """Reads a container's log to its real end, through broken connections and restarts."""
 
 import asyncio
+from collections import Counter, deque
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from datetime import UTC, datetime, timedelta
@@ -61,41 +62,57 @@ def _split(line: str) -> LogLine:
 
 
 class _Cursor:
-    """The place reached in a log. A log can only be reopened at a whole second, so the overlap is skipped."""
+    """The place reached in a log, which can only be reopened at a whole second.
+
+    The lines since that second are remembered one by one: stamps repeat, and stdout and stderr are stamped
+    apart, so neither a time nor a count marks the place.
+    """
 
     def __init__(self) -> None:
-        self._last: datetime | None = None
-        self._lines_at_last = 0
-        # Lines from stdout and stderr are stamped apart, so the last is not always the newest.
-        self._newest = EPOCH
-        self._to_skip = 0
+        self._recent: deque[tuple[datetime, str]] = deque()
+        self._since: datetime | None = None
+        self._first: datetime | None = None
+        self._overlap: Counter[LogLine] = Counter()
+        self._before_first = False
         self._notices: set[str] = set()
 
     def reopen(self, query: LogQuery) -> LogQuery:
-        self._to_skip = self._lines_at_last
-        if self._last is None:
+        if self._since is None:
             return query
-        since = self._last - timedelta(seconds=1)
-        return replace(query, since=max(since, query.since or since))
+        self._overlap, self._before_first = Counter(self._recent), True
+        return replace(query, since=max(self._since, query.since or EPOCH))
 
     def advance(self, batch: list[str]) -> list[LogLine]:
         fresh: list[LogLine] = []
         for line in map(_split, batch):
-            moment = line[0]
+            moment, text = line
             if moment is None:
                 # The kubelet's own notices have no stamp, and come again on every attempt.
-                if line[1] in self._notices:
-                    continue
-                self._notices.add(line[1])
-            elif self._to_skip and moment <= self._newest:
-                self._to_skip -= moment == self._last
-                continue
-            else:
-                self._to_skip = 0
-                self._lines_at_last = self._lines_at_last + 1 if moment == self._last else 1
-                self._last, self._newest = moment, max(moment, self._newest)
-            fresh.append(line)
+                if text not in self._notices:
+                    self._notices.add(text)
+                    fresh.append(line)
+            elif not (self._overlap and self._is_old(moment, text)):
+                self._recent.append((moment, text))
+                fresh.append(line)
+        self._forget_the_past()
         return fresh
+
+    def _is_old(self, moment: datetime, text: str) -> bool:
+        if times := self._overlap.pop((moment, text), 0):
+            if times > 1:
+                self._overlap[moment, text] = times - 1
+            self._before_first = False
+            return True
+        # What a tail left out stays left out.
+        return self._before_first and moment <= (self._first or EPOCH)
+
+    def _forget_the_past(self) -> None:
+        if self._recent:
+            self._first = self._first or self._recent[0][0]
+            since = (max(self._recent[-1][0], EPOCH) - timedelta(seconds=1)).replace(microsecond=0)
+            self._since = max(since, self._since or EPOCH)
+            while self._recent and self._recent[0][0] < self._since:
+                self._recent.popleft()
 
 
 class _Follower:

@@ -271,7 +271,7 @@ class MemoryCluster:
         own = str(document["metadata"].get("resourceVersion")) if keep_version else ""
         version = int(own) if own.isdecimal() and len(own) < 20 else self._version + 1
         self._version = max(self._version + 1, version)
-        document = merge_patch(document, {"metadata": {"resourceVersion": str(version)}})
+        document = document | {"metadata": document["metadata"] | {"resourceVersion": str(version)}}
         table = self._tables[str(resource)]
         table.history.append(_Write(self._version, table.objects.get(key), document, removed))
         if len(table.history) > _HISTORY:

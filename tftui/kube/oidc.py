@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from tftui.kube.credentials import Credential, bearer
 from tftui.kube.documents import decode, dig
@@ -27,16 +28,22 @@ class OidcCredentials:
     """A refresh token often works only once, so new tokens are written back to the kubeconfig for kubectl."""
 
     def __init__(
-        self, provider: AuthProvider, file: Path, reread: Callable[[], User], timeouts: Timeouts
+        self,
+        provider: AuthProvider,
+        base: Credential,
+        file: Path,
+        reread: Callable[[], User],
+        timeouts: Timeouts,
     ) -> None:
         if provider.name != "oidc":
             raise ConfigError(
-                f'the auth-provider "{one_line(provider.name, 40)}" is gone from Kubernetes: use its exec plugin'
+                f'the auth-provider "{one_line(provider.name, 40)}" was retired: use its exec plugin'
             )
         if not (provider.config.get("idp-issuer-url") and provider.config.get("client-id")):
             raise ConfigError("the oidc auth-provider needs idp-issuer-url and client-id")
         self._stored = provider.config
         self._config = dict(provider.config)
+        self._base = base
         self._file = file
         self._reread = reread
         self._timeouts = timeouts
@@ -50,7 +57,7 @@ class OidcCredentials:
                 self._adopt_a_newer_login()
             if not self._is_fresh():
                 await self._refresh()
-            return Credential(bearer(self._config["id-token"]))
+            return replace(self._base, authorization=bearer(self._config["id-token"]))
 
     def report(self, credential: Credential, accepted: bool) -> None:
         self._rejected = not accepted

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import time
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import PurePath
 
@@ -17,7 +18,7 @@ from tftui.kube.errors import ConfigError, CredentialError
 from tftui.kube.kubeconfig import Exec, Server
 from tftui.kube.options import Terminal, Timeouts
 from tftui.kube.plugin_process import Run, run_on_terminal, run_quietly
-from tftui.text.safe import one_line
+from tftui.text.safe import clean, one_line
 from tftui.text.times import utc_now
 
 _GROUP = "client.authentication.k8s.io"
@@ -107,10 +108,14 @@ class PluginCredentials:
 
     def _prompt(self, terminal: Terminal) -> Run:
         self._may_prompt = False
-        with terminal():
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(terminal())
+            except Exception:
+                raise self._error("needs a login on the terminal, which cannot be lent here") from None
             try:
                 return run_on_terminal(self._command, self._environment(interactive=True))
-            except OSError as error:
+            except (OSError, ValueError) as error:
                 # Raised only once the terminal is back with its owner.
                 failure = error
         raise failure
@@ -131,22 +136,19 @@ class PluginCredentials:
         certificate, key = status.client_certificate_data or "", status.client_key_data or ""
         if bool(certificate) != bool(key) or not (authorization or certificate):
             raise self._error("gave neither a token nor a certificate with its key")
-        # An expiry in the past means a clock is wrong: let the server judge, rather than run for every request.
+        # An expiry in the past means a wrong clock: let the server judge, or every request would run it.
         expires = status.expiration_timestamp
         self._expires = expires if expires and expires.tzinfo and expires > utc_now() else None
         return Credential(authorization, certificate.encode(), key.encode())
 
     def _without_secrets(self, text: str) -> str:
-        from tftui.text.redact import redact
+        from tftui.text.redaction import Redactor
 
+        redactor = Redactor()
         for variable in self._spec.env:
-            if (
-                any(word in variable.name.upper() for word in ("SECRET", "TOKEN", "PASS", "KEY"))
-                and variable.value
-            ):
-                text = text.replace(variable.value, f"${variable.name}")
+            redactor.learn_text(f"{variable.name}={variable.value}")
         # The reason comes last, after any usage text or traceback.
-        return "\n".join(redact(text).strip().split("\n")[-4:])
+        return "\n".join(redactor.text(clean(text)).strip().split("\n")[-4:])
 
     @property
     def _name(self) -> str:

@@ -173,7 +173,7 @@ class Transport:
 
 
 def _answered_failure(call: Call, error: ApiError) -> TftuiError:
-    """A gateway or storage that gives up may still have carried the write out. A webhook comes before both."""
+    """A gateway or storage that gives up may still have done the write. A webhook comes before that."""
     if call.is_write and error.status >= 500 and "webhook" not in str(error):
         return _unknown(str(error))
     return error

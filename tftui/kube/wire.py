@@ -1,5 +1,6 @@
 """httpx: its import, its connection pools, and words for its errors."""
 
+import asyncio
 import os
 import ssl
 import sys
@@ -24,6 +25,20 @@ NOT_SENT_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, h
 _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=15)
 
 
+class _Pool(httpx.AsyncHTTPTransport):
+    """httpx puts no time limit on a SOCKS handshake, and lets that library's own errors through."""
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        limits = request.extensions["timeout"]
+        try:
+            async with asyncio.timeout(limits["connect"] + limits["read"]):
+                return await super().handle_async_request(request)
+        except Exception as error:
+            if type(error).__module__.startswith("socksio"):
+                raise httpx.ProxyError("it does not answer as a SOCKS5 proxy") from None
+            raise
+
+
 def open_pool(endpoint: Endpoint, certificate: bytes = b"", key: bytes = b"") -> httpx.AsyncHTTPTransport:
     try:
         httpx.URL(endpoint.url)
@@ -32,9 +47,7 @@ def open_pool(endpoint: Endpoint, certificate: bytes = b"", key: bytes = b"") ->
         raise ConfigError("the server or its proxy is not a valid address") from None
     if proxy and proxy.url.scheme == "https":
         proxy.ssl_context = tls_context(Endpoint(endpoint.proxy, endpoint.authority, endpoint.insecure))
-    return httpx.AsyncHTTPTransport(
-        verify=tls_context(endpoint, certificate, key), proxy=proxy, limits=_LIMITS
-    )
+    return _Pool(verify=tls_context(endpoint, certificate, key), proxy=proxy, limits=_LIMITS)
 
 
 def describe(error: BaseException) -> str:
@@ -42,7 +55,7 @@ def describe(error: BaseException) -> str:
     if isinstance(error, httpx.TimeoutException | TimeoutError):
         return "no answer in time"
     if isinstance(error, httpx.ProxyError):
-        return f"the proxy refused: {one_line(str(error), 100)}"
+        return f"the proxy failed: {one_line(str(error), 100)}"
     reason = "the connection broke"
     cause: BaseException | None = error
     while cause is not None:

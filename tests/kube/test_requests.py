@@ -1,0 +1,179 @@
+"""What is sent, what is tried again, and what a failure says."""
+
+import asyncio
+import json
+import logging
+import socketserver
+import time
+from contextlib import AsyncExitStack, aclosing
+
+import pytest
+from msgspec.structs import replace
+
+from tests.support.clusters import QUICK_TIMEOUTS, document, pod
+from tests.support.control_plane import token_of
+from tests.support.crds import KUSTOMIZATIONS as THINGS
+from tests.support.serving import LoopbackServer
+from tftui.errors import OutcomeUnknownError
+from tftui.kube.cluster import LogQuery, Query
+from tftui.kube.connect import Timeouts
+from tftui.kube.errors import ApiError, ForbiddenError, UnauthorizedError, UnreachableError
+from tftui.kube.resources import CONFIG_MAPS, PODS
+from tftui.kube.status import api_error
+
+CHANGE = {"spec": {"n": 1}}
+
+
+@pytest.fixture
+def thing(apiserver, namespace):
+    apiserver.seed(THINGS, document(namespace, "a", {"password": "hunter2"}))
+    return THINGS, namespace, "a"
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+async def test_a_read_is_tried_again_but_not_for_ever(relay, relayed, thing, status):
+    relay.answer(status, times=2)
+    assert (await relayed.get(*thing))["kind"] == THINGS.kind
+    relay.answer(status)
+    with pytest.raises(ApiError, match=f"answered {status}"):
+        await relayed.get(*thing)
+    assert len(relay.requests) == 3 + 4
+
+
+async def test_retry_after_is_obeyed(relay, relayed, thing):
+    relay.answer(429, times=1, retry_after=1)
+    started = time.monotonic()
+    await relayed.get(*thing)
+    assert time.monotonic() - started >= 1
+    relay.answer(429, retry_after=3600)
+    with pytest.raises(ApiError):
+        await relayed.get(*thing)
+    assert len(relay.requests) == 3
+
+
+async def test_a_write_is_signed_and_can_be_read_back_by_the_official_client(apiserver, relayed, thing):
+    from kubernetes.client import CustomObjectsApi
+
+    await relayed.patch(*thing, CHANGE)
+    api = CustomObjectsApi(apiserver.client)
+    stored = api.get_namespaced_custom_object(THINGS.group, THINGS.version, thing[1], THINGS.plural, "a")
+    assert stored["spec"]["n"] == 1
+    assert "tftui" in [entry["manager"] for entry in stored["metadata"]["managedFields"]]
+
+
+async def test_an_unknown_field_is_rejected_without_quoting_the_object(relayed, thing):
+    with pytest.raises(ApiError, match='unknown field "spek"') as caught:
+        await relayed.patch(*thing, {"spek": 1})
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "value", ['"a \\"hunter2\\": b"', '{"a":{"b":"x}: hunter2"}}', 'map[string]interface {}{"a":"hunter2"}']
+)
+def test_no_form_of_rejected_value_is_quoted(value):
+    status = {"kind": "Status", "message": f"spec: Invalid value: {value}: too odd"}
+    assert str(api_error(422, json.dumps(status).encode(), None)) == "spec: Invalid value: too odd"
+
+
+async def test_a_write_cut_after_sending_is_unknown_and_not_repeated(apiserver, relay, relayed, thing):
+    relay.cut_after_write()
+    with pytest.raises(OutcomeUnknownError):
+        await relayed.patch(*thing, CHANGE)
+    assert (len(relay.requests), apiserver.read(*thing)["spec"]["n"]) == (1, 1)
+
+
+@pytest.mark.parametrize(("status", "error"), [(429, ApiError), (504, OutcomeUnknownError)])
+async def test_a_failed_write_is_not_repeated(relay, relayed, thing, status, error):
+    relay.answer(status, times=1)
+    with pytest.raises(error):
+        await relayed.patch(*thing, CHANGE)
+    assert len(relay.requests) == 1
+
+
+async def test_the_request_timeout_ends_a_silent_request(apiserver, relay, open_cluster, thing):
+    cluster = open_cluster(apiserver.kubeconfig(server=relay.url), request_timeout=0.6)
+    relay.drop_silently()
+    outcomes = await asyncio.gather(
+        cluster.get(*thing),
+        cluster.patch(*thing, CHANGE, dry_run=True),
+        cluster.patch(*thing, CHANGE),
+        return_exceptions=True,
+    )
+    assert [type(outcome) for outcome in outcomes] == [
+        UnreachableError,
+        UnreachableError,
+        OutcomeUnknownError,
+    ]
+
+
+async def test_a_write_that_never_left_is_merely_unreachable(witness, config_for, open_cluster):
+    cluster = open_cluster(config_for({"token": "t"}, **{"tls-server-name": "other.example"}))
+    with pytest.raises(UnreachableError, match="certificate is not trusted"):
+        await cluster.patch(THINGS, "team", "a", CHANGE)
+    assert witness.calls == []
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "http"])
+@pytest.mark.parametrize("answer", [b"", b"nonsense\r\n\r\n", None])
+async def test_a_broken_proxy_is_an_unreachable_server(config_for, open_cluster, scheme, answer):
+    class Broken(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(4096)
+            if answer is None:
+                self.request.recv(4096)
+            else:
+                self.request.sendall(answer)
+
+    with LoopbackServer(Broken) as proxy:
+        path = config_for({"token": "t"}, **{"proxy-url": proxy.url.replace("http", scheme)})
+        cluster = open_cluster(path, replace(QUICK_TIMEOUTS, connect=0.1, answer=0.1))
+        with pytest.raises(UnreachableError):
+            await cluster.whoami()
+
+
+@pytest.mark.parametrize("status", [200, 302, 400])
+async def test_a_page_from_something_else_is_not_shown(witness, config_for, open_cluster, status):
+    witness.pages["/apis"] = status, "<html>Authorization: Bearer hunter2</html>"
+    with pytest.raises(ApiError) as caught:
+        await open_cluster(config_for({"token": "hunter2"})).served_versions()
+    assert "hunter2" not in str(caught.value)
+
+
+async def test_an_old_server_that_cannot_say_who_we_are(witness, config_for, open_cluster):
+    witness.pages["/apis/authentication.k8s.io/v1/selfsubjectreviews"] = 404, "not found"
+    assert await open_cluster(config_for({"token": "t"})).whoami() == "main"
+
+
+async def test_impersonation_reaches_the_real_server(apiserver, open_cluster):
+    assert await open_cluster(apiserver.kubeconfig(), as_user="oncall").whoami() == "oncall"
+    cluster = open_cluster(apiserver.kubeconfig(apiserver.new_user()), as_user="admin")
+    with pytest.raises(ForbiddenError, match="cannot impersonate"):
+        await cluster.list_page(Query(PODS))
+
+
+async def test_an_unknown_token_asks_for_a_login(apiserver, open_cluster):
+    with pytest.raises(UnauthorizedError, match="log in again"):
+        await open_cluster(apiserver.kubeconfig("nobody")).whoami()
+
+
+async def test_a_large_list_is_compressed_and_the_debug_log_holds_no_secret(
+    apiserver, namespace, relay, relayed, caplog
+):
+    apiserver.seed(
+        CONFIG_MAPS, {"metadata": {"namespace": namespace, "name": "a"}, "data": {"k": "x" * 500_000}}
+    )
+    with caplog.at_level(logging.DEBUG, logger="tftui"):
+        (item,) = (await relayed.list_page(Query(CONFIG_MAPS, namespace))).items
+    assert relay.bytes_answered < 50_000 < len(item)
+    assert "configmaps" in caplog.text
+    assert token_of("admin") not in caplog.text
+
+
+async def test_many_open_logs_do_not_starve_a_request(apiserver, namespace, open_cluster):
+    apiserver.seed(PODS, pod(namespace))
+    cluster = open_cluster(apiserver.kubeconfig(), Timeouts())
+    async with AsyncExitStack() as stack:
+        for _ in range(105):
+            stream = cluster.logs(LogQuery(namespace, "runner", "main", follow=True))
+            await anext(await stack.enter_async_context(aclosing(stream)))
+        assert await asyncio.wait_for(cluster.whoami(), 10) == "admin"
