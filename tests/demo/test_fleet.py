@@ -56,7 +56,8 @@ async def test_the_fleet_has_its_troubles():
     conditions = [ready(await actor.get()) for actor in actors.values()]
     assert Counter(each.get("reason") for each in conditions) == {
         "TFExecPlanFailed": 10,
-        "TerraformAppliedSucceed": 9,
+        "NoDrift": 8,
+        "TerraformAppliedSucceed": 1,
         "DependencyNotReady": 8,
         "TerraformPlannedWithChanges": 2,
         "DeletionBlockedByDependants": 1,

@@ -28,6 +28,8 @@ def fake_secret(purpose: str) -> str:
 
 def _entry(dialect: Dialect, path: str, resources: str, after: str = "", **spec: Any) -> Entry:
     namespace, name = path.split("/")
+    # The stand-ins have no timers, and a short interval would soon look overdue.
+    spec["interval"] = "24h"
     if after:
         spec["dependsOn"] = [{"name": dependency} for dependency in after.split()]
     if dialect is ARGOCD:

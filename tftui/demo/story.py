@@ -18,6 +18,16 @@ BEGINNING = timedelta(days=12)
 
 _INSTALLS = (STYLES["argocd-kustomize"], STYLES["flux-helm"])
 _BREAKING_COMMIT = Script().commit
+_HEALTHY = (
+    "platform/state-buckets",
+    "platform/kms",
+    "payments/queues",
+    "payments/card-vault",
+    "storefront/cache",
+    "search/snapshots",
+    "identity/iam-roles",
+    "identity/user-pools",
+)
 _WITH_EXPIRED_TOKEN = (
     "payments/ledger",
     "payments/webhooks",
@@ -44,6 +54,7 @@ class Story:
             (timedelta(days=3), self._suspend_two),
             (timedelta(hours=20), self._leave_an_approval),
             (timedelta(hours=3), self._delete_a_dependency),
+            (timedelta(hours=2), self._check_for_drift),
             (timedelta(minutes=95), self._drift),
             (timedelta(minutes=52), self._plan_something_small),
             (timedelta(minutes=41), self._run_out_of_memory),
@@ -110,6 +121,10 @@ class Story:
         await sandbox.patch({"metadata": {"finalizers": finalizers}})
         await sandbox.delete()
         await sandbox.reconcile()
+
+    async def _check_for_drift(self) -> None:
+        for path in _HEALTHY:
+            await self._actors[path].reconcile()
 
     async def _drift(self) -> None:
         sso = await self._by_hand("identity/sso")
