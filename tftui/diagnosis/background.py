@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from tftui.diagnosis.cause import Weight
 from tftui.diagnosis.reading import Lead, read_text
 from tftui.model.evidence import Event, Evidence, LogLine
+from tftui.model.finding import Severity
 from tftui.model.stack import Phase, Stack
 from tftui.text.times import EPOCH
 
@@ -54,7 +55,7 @@ def _read_events(evidence: Evidence, stack: Stack, since: datetime) -> list[Lead
         leads = [
             lead
             for lead in _read_event(event, stack)
-            if lead.weight > Weight.HINT and not (started and lead.finding.cause in _BEFORE_START)
+            if _explains(lead) and not (started and lead.finding.cause in _BEFORE_START)
         ]
         if leads:
             return leads
@@ -86,4 +87,8 @@ def _read_log(lines: Sequence[LogLine], source: str, stack: Stack) -> list[Lead]
     )
     failed = bool(lines) and lines[0].level == "error"
     leads = read_text(text, source, stack.ref, setting=setting_of(stack), failed=failed)
-    return [lead for lead in leads if lead.weight > Weight.HINT]
+    return [lead for lead in leads if _explains(lead)]
+
+
+def _explains(lead: Lead) -> bool:
+    return lead.weight > Weight.HINT and lead.finding.severity is Severity.ERROR

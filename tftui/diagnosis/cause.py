@@ -34,6 +34,8 @@ class Rule(Struct, frozen=True):
     within: str = ""
     """One of these must be in the error or its surroundings."""
     unless: str = ""
+    spelt: str = ""
+    """A text that must be there in just this case."""
     platform: str = ""
 
 

@@ -41,7 +41,8 @@ def diagnose(evidence: Evidence) -> list[Finding]:
             findings.insert(0, _status_finding("unrecognised", summary, stack))
         if evidence.inputs and evidence.last_good:
             findings += change_findings(evidence.last_good, evidence.inputs, stack.ref)
-    findings += _waiting(evidence, stack)
+    causes = {finding.cause for finding in findings}
+    findings += [finding for finding in _waiting(evidence, stack) if finding.cause not in causes]
     findings.sort(key=lambda finding: list(Severity).index(finding.severity))
     return [replace(finding, since=stack.since) for finding in findings]
 
@@ -102,7 +103,7 @@ def _from_pods(evidence: Evidence, stack: Stack) -> list[Lead]:
 
 
 def _from_background(evidence: Evidence, stack: Stack, known: list[Lead]) -> list[Lead]:
-    """Other sources may confirm a known cause or explain a symptom, and supply one only where none is known."""
+    """Other sources confirm a known cause or explain a symptom. They supply one only if none is known."""
     errors = [lead for lead in known if lead.finding.severity is Severity.ERROR]
     causes = {lead.finding.cause for lead in errors}
     said = any(lead.weight > Weight.HINT for lead in errors)

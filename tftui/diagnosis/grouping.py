@@ -1,7 +1,7 @@
 """Turns the findings of many objects into a few causes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -14,6 +14,7 @@ from tftui.model.stack import Phase, Ref, Stack
 _WAITING = "dependency-not-ready"
 # These explain the error of their object, and are no problem of their own.
 _FOOTNOTES = {"provider-upgraded", "inputs-changed"}
+_STATES = {"drift-detected", "awaiting-approval"}
 _NAMED_IN_CYCLE = 6
 
 
@@ -33,8 +34,10 @@ def group_findings(stacks: Mapping[Ref, Stack], findings: Mapping[Ref, Sequence[
                 own = [finding for finding in own if finding.cause != _WAITING]
             leading += [finding for finding in own if finding.cause in (_WAITING, "dependency-missing")]
         elif ref in holds_up:
-            own = _as_root(stack, own)
-            leading.append(own[0])
+            root = _as_root(stack, own)
+            leading.append(root)
+            rows.append(root)
+            own = [finding for finding in own if _warns(finding)]
         rows += _rows_of(own)
     blocked = defaultdict(set)
     for signature, roots in _by_signature(leading).items():
@@ -50,27 +53,30 @@ def _unready(stack: Stack, stacks: Mapping[Ref, Stack]) -> list[Ref]:
     return [ref for ref in stack.depends_on if ref in stacks and stacks[ref].phase is not Phase.READY]
 
 
-def _as_root(stack: Stack, own: list[Finding]) -> list[Finding]:
-    """A root always gets a row, and one that is merely suspended gets a row to itself."""
-    if own and own[0].cause == "suspended":
-        return [replace(own[0], signature=f"suspended:{stack.ref}"), *own[1:]]
-    if own and (stack.phase not in (Phase.RUNNING, Phase.UNKNOWN) or own[0].severity is Severity.ERROR):
-        return own
+def _as_root(stack: Stack, own: Sequence[Finding]) -> Finding:
+    """What keeps an object from being ready. One that is merely suspended gets a row to itself."""
+    for finding in own:
+        if finding.cause == "suspended":
+            return replace(finding, signature=f"suspended:{stack.ref}")
+        if finding.severity is Severity.ERROR or finding.cause in _STATES:
+            return finding
     state = "has no status yet" if stack.phase is Phase.UNKNOWN else f"is {stack.phase}"
     summary = f"{stack.ref} {state}, and others wait for it"
-    waited_for = build_finding(
-        CAUSES[_WAITING], summary, ref=stack.ref, details={"dependency": str(stack.ref)}
+    details = {"dependency": str(stack.ref)}
+    return replace(
+        build_finding(CAUSES[_WAITING], summary, ref=stack.ref, details=details), since=stack.since
     )
-    return [replace(waited_for, since=stack.since), *own]
 
 
-def _rows_of(own: Sequence[Finding]) -> Iterator[Finding]:
-    for position, finding in enumerate(own):
-        warns = finding.severity is Severity.WARNING and finding.cause not in _FOOTNOTES
-        # A warning must not hide what the object is waiting for.
-        awaited = finding.severity is Severity.INFO and own[0].severity is Severity.WARNING
-        if position == 0 or warns or awaited or finding.cause == "dependency-missing":
-            yield finding
+def _rows_of(own: Sequence[Finding]) -> list[Finding]:
+    """The top finding and the warnings. A warning must not hide what the object is waiting for."""
+    main = [finding for finding in own if not _warns(finding)][:1]
+    missing = [finding for finding in own if finding.cause == "dependency-missing"]
+    return [*main, *missing, *filter(_warns, own)]
+
+
+def _warns(finding: Finding) -> bool:
+    return finding.severity is Severity.WARNING and finding.cause not in _FOOTNOTES
 
 
 def _cycle_row(members: list[Ref], waits_for: Edges, stacks: Mapping[Ref, Stack]) -> Finding:

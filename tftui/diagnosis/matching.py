@@ -1,11 +1,17 @@
 """Names the cause of a passage, by the rule tables."""
 
+from functools import cache
+from itertools import pairwise
+
 from msgspec import Struct
 
-from tftui.diagnosis.cause import Cause, Weight
+from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.diagnosis.passages import Passage, Tone
-from tftui.diagnosis.phrases import Hit, Subject, find, subject
+from tftui.diagnosis.phrases import Hit, Subject, find, parse, subject
 from tftui.diagnosis.rules import CAUSES
+from tftui.diagnosis.rules.workflow import HARMLESS
+
+_NARROWEST_TERMINAL = 40
 
 
 class Match(Struct, frozen=True):
@@ -23,26 +29,62 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
     """
     if not passage.prose:
         return None
-    searched = subject("".join(passage.prose).strip())
     # The last progress line may be another resource's, so it is believed only if the error names none.
-    around = subject(f"{searched.text}\n{passage.address or passage.surroundings} {setting}")
-    best: Match | None = None
-    for cause in CAUSES.values():
-        for rule in cause.rules:
-            weight = cause.weight if rule.weight is None else rule.weight
-            if (best and weight <= best.weight) or not (hits := find(rule.phrases, searched)):
-                continue
-            if (rule.within and not find(rule.within, around)) or find(rule.unless, around):
-                continue
-            details = {"platform": rule.platform} if rule.platform else {}
-            for hit in (*hits, *find(cause.details, searched)):
-                details = hit.details | details
-            best = Match(cause, weight, searched, Hit(hits[0].start, hits[0].end, details))
-    if best and best.weight > Weight.HINT:
+    step = passage.step if not passage.address or passage.step.startswith("Initializing") else ""
+    context = f"{passage.address} {step} {passage.surroundings} {setting}"
+    searched = subject("".join(passage.prose).strip())
+    best = _best_rule(searched, context)
+    if not (best and best.weight > Weight.WRAPPER) and (mended := _without_hard_wraps(passage)):
+        other = _best_rule(subject(mended), context)
+        best = other if other and (not best or other.weight > best.weight) else best
+    if best and best.weight > Weight.UNRECOGNISED:
         return best
     whole = Hit(0, 0, {})
-    if passage.tone is Tone.DIAGNOSTIC and passage.at_expression:
+    if passage.tone is Tone.DIAGNOSTIC and passage.at_expression and not best:
         return Match(CAUSES["configuration-invalid"], Weight.WRAPPER, searched, whole)
-    if not best and passage.tone in (Tone.DIAGNOSTIC, Tone.FAILURE):
+    if not best and passage.tone in (Tone.DIAGNOSTIC, Tone.FAILURE) and not find(HARMLESS, searched):
         return Match(CAUSES["unrecognised"], Weight.UNRECOGNISED, searched, whole)
     return best
+
+
+def _without_hard_wraps(passage: Passage) -> str:
+    """The text as it was, if a terminal broke it at its edge, in the middle of words."""
+    width = max(map(len, passage.quoted))
+    wrapped = any(len(line) == width and rest for line, rest in pairwise(passage.quoted))
+    if width < _NARROWEST_TERMINAL or passage.place or not wrapped:
+        return ""
+    return "".join(line if len(line) == width else f"{line} " for line in passage.quoted)
+
+
+def _best_rule(searched: Subject, context: str) -> Match | None:
+    folded = searched.folded
+    rules, literals = _index()
+    possible = {position for literal, position in literals if literal in folded}
+    for position in sorted(possible):
+        weight, cause, rule = rules[position]
+        if rule.spelt not in searched.text or not (hits := find(rule.phrases, searched)):
+            continue
+        if rule.within or rule.unless:
+            around = subject(f"{searched.text}\n{context}")
+            if (rule.within and not find(rule.within, around)) or find(rule.unless, around):
+                continue
+        details = {"platform": rule.platform} if rule.platform else {}
+        for hit in (*hits, *find(cause.details, searched)):
+            details = hit.details | details
+        return Match(cause, weight, searched, Hit(hits[0].start, hits[0].end, details))
+    return None
+
+
+@cache
+def _index() -> tuple[list[tuple[Weight, Cause, Rule]], list[tuple[str, int]]]:
+    """The rules, heaviest first, and for each phrase a text that it needs and the position of its rule."""
+    rules = [
+        (cause.weight if rule.weight is None else rule.weight, cause, rule)
+        for cause in CAUSES.values()
+        for rule in cause.rules
+    ]
+    rules.sort(key=lambda entry: -entry[0])
+    literals = [
+        (phrase.literal, at) for at, (_, _, rule) in enumerate(rules) for phrase in parse(rule.phrases)
+    ]
+    return rules, literals

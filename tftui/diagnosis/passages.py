@@ -15,17 +15,19 @@ from tftui.text.safe import clean
 
 _LINE_LIMIT = 8000
 _PASSAGE_LIMIT = 8000
+_PARAGRAPH_LIMIT = 2000
+_ASIDE_LIMIT = 1500
 _KEPT = 60
 _NESTING = 3
 
-_BOX = re.compile(r"[^│╷╵]{0,160}+([│╷╵]) ?")
-_ERROR = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>)]|\d|\dZ) ++)Error: ")
-_FAILURE = re.compile(
-    r"Error (?!from server)[a-z]|Failed to [a-z]|panic: |fatal error: |(?:error|ERROR|FATAL): "
-)
-_NOTABLE = re.compile(
-    r"(?i:error|fatal|failed|unable to)\b|.{0,80}?\bWarning\s++[A-Z]\w++\s|(?:.{0,80}?\d )?\s*+Killed\b"
-)
+_BOX = re.compile(r"([^│╷╵]{0,160}+)([│╷╵]) ?")
+_NO_PREFIX = re.compile(r'Error|\{"|msg=')
+_HEADING = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>)\d]|\dZ) ++)(Error|Warning): ")
+_FAILURE = re.compile(r"Error (?!from server)[a-z]|(?:error|ERROR|FATAL): ")
+_CRASH = re.compile(r"panic: |fatal error: |Stack trace from the ")
+_KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b")
+_EVENT = re.compile(r".{0,80}?\b(?:Warning|Normal)\s++[A-Z]\w++\s")
+_RELAYED_CRASH = re.compile(r"\S{1,200}+ (?=panic: |fatal error: )")
 _SUCCESS = re.compile(
     r"(?:Apply|Destroy) complete!|No changes\. |Plan: \d+ to |Success! |Applied successfully|Plan no changes"
     r"|No drift\b|.{0,80}?(?:successfully reconcilied (?:agent pool|workspace|module|project)$"
@@ -36,11 +38,15 @@ _PROGRESS = re.compile(
     r"Initializing [a-zA-Z]|Upgrading modules|Successfully configured the backend"
     r"|- (?:Finding|Install|Using|Reusing|Downloading)|Downloading \S+ |(?:Acquiring|Releasing) state lock"
     r"|\S++(?: \([\w -]{1,40}\))?: (?:Still \w+ing|Creating|Modifying|Destroying|Reading|Refreshing state"
-    r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S++: \w+ complete after|\w+ (?:will perform|used the selected)"
+    r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S++: \w+ complete after"
+    r"|\w+ (?:will perform|used the selected)"
 )
 _PARTIAL_PLAN = "but then encountered a problem"
 _PROVISIONER = re.compile(r"\S++ \((?:local|remote)-exec\):")
-_VALUE = re.compile(r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[-+~#] ')
+_VALUE = re.compile(
+    r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[+~#] '
+    r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
+)
 _HEREDOC = re.compile(r"<<(-?)([A-Z]{2,10})(?: #.{0,40})?$")
 _PLACE = re.compile(r"on (\S.{0,300}? line \d+)(?:, in (.{1,200}?))?:?$")
 _ADDRESS = re.compile(r"with (\S.{0,300}),$")
@@ -49,6 +55,8 @@ _BLOCK_HEADER = re.compile(r"\d+:\s++(?:resource|data|provider|module|provisione
 _NEW_THOUGHT = re.compile(
     r"\* |[A-Z][a-z]++(?: [A-Za-z]++){0,2}:\s|status code: |(?:The|An?|This|Could) |[\w-]++: \("
 )
+# A Windows path has `\n` too, but goes on in lower case.
+_ESCAPED = re.compile(r'\\"|\\n(?![a-z])')
 _COUNT_ONLY = re.compile(r"\d+ error(?:s|\(s\))? occurred:$")
 
 
@@ -59,16 +67,23 @@ class Tone(Enum):
     """Anything else that says that it is an error."""
     PLAIN = auto()
     """Counts only if a rule knows it."""
+    LOGGED = auto()
+    """At error level in a log where that is no verdict."""
     ASIDE = auto()
     """From a debug log, where healthy runs have errors too."""
     WARNING = auto()
 
 
+_ERRORS = (Tone.DIAGNOSTIC, Tone.FAILURE)
+
+
 class Passage(Struct):
     tone: Tone
     position: int
-    surroundings: str
-    """The step under way, the resource at fault and the log record around it."""
+    step: str = ""
+    """The last line that told of progress."""
+    surroundings: str = ""
+    """The log record that holds it, the warning before it, and the block that it points at."""
     prose: list[str] = []
     """Each line starts with a space if it only continues a wrapped one, else with a line break."""
     quoted: list[str] = []
@@ -91,7 +106,7 @@ class PassageReader:
         self._asides: deque[str] = deque(maxlen=_KEPT)
         self._open: Passage | None = None
         self._count = 0
-        self._step = self._record = self._heredoc = ""
+        self._step = self._record = self._warning = self._heredoc = ""
         self._boxed = self._in_frame = self._in_source = self._in_debug = False
         self._heredoc_indented = self._partial_plan = False
 
@@ -100,14 +115,14 @@ class PassageReader:
         self._lines(text, Tone.FAILURE if failed else None, 0)
 
     def passages(self) -> list[Passage]:
-        asides = [Passage(Tone.ASIDE, self._count, "", [line], [line]) for line in self._asides]
+        asides = [
+            Passage(Tone.ASIDE, self._count, prose=[line], quoted=[line]) for line in map(clean, self._asides)
+        ]
         return sorted([*self._first, *self._last, *self._plain, *asides], key=lambda found: found.position)
 
     def _lines(self, text: str, tone: Tone | None, depth: int) -> None:
         for line in text.split("\n"):
-            if "[TRACE]" in line[:100] and not self._heredoc:
-                self.debug_lines += 1
-                self._in_debug, self._open = True, None
+            if not self._heredoc and self._skip_debug(line):
                 continue
             if len(line) > _LINE_LIMIT:
                 line = f"{line[: _LINE_LIMIT // 2]} ... {line[-_LINE_LIMIT // 2 :]}"
@@ -115,28 +130,47 @@ class PassageReader:
             if line.strip():
                 tone = None
 
+    def _skip_debug(self, line: str) -> bool:
+        """The quick way through what makes up nearly all of a long log."""
+        head = line[:100]
+        if "[TRACE]" in head:
+            self.debug_lines += 1
+        elif "[DEBUG]" in head:
+            said = line[head.index("[DEBUG]") + len("[DEBUG] ") :][:_ASIDE_LIMIT]
+            self.debug_lines += 1
+            self._asides.append(said)
+            if crash := _RELAYED_CRASH.match(said):
+                self._text(clean(said[crash.end() :]), None)
+        elif self._in_debug and head.startswith("  ") and head.isascii() and "Error: " not in head:
+            self._asides.append(line[:_ASIDE_LIMIT])
+            return True
+        else:
+            return False
+        self._in_debug, self._open = True, None
+        return True
+
     def _line(self, line: str, tone: Tone | None, depth: int) -> None:
         if self._heredoc and self._inside_heredoc(line):
             return
         box = None if line.isascii() or (self._in_source and not self._boxed) else _BOX.match(line)
-        if box and '"' not in box[0].removesuffix('": ' + box[1] + " ")[-3:] and '{"' not in box[0]:
-            self._boxed_line(box[1], line[box.end() :])
-        elif not self._open and _VALUE.match(line) or self._is_plain_value(line):
+        escaped = "\\" in line and not self._in_source and not self._in_debug and _ESCAPED.search(line)
+        if box and not _NO_PREFIX.search(box[1]):
+            self._boxed_line(box[2], line[box.end() :], depth)
+        elif not self._in_error() and _VALUE.match(line):
             self._value(line)
-        elif depth < _NESTING and (record := read_record(line)):
+        elif depth >= _NESTING:
+            self._text(line, tone)
+        elif record := read_record(line):
             self._logged(record, line, depth)
-        elif (
-            depth < _NESTING
-            and ("\\n" in line or '\\"' in line)
-            and not self._in_source
-            and not self._in_debug
-        ):
-            self._lines(_unescape_prose(line), tone, _NESTING if "\\\\" not in line else depth + 1)
+        elif escaped:
+            self._lines(unescape(line), tone, depth + 1)
+        elif box:
+            self._lines(line.replace("│", "\n│"), tone, _NESTING)
         else:
             self._text(line, tone)
 
-    def _is_plain_value(self, line: str) -> bool:
-        return bool(self._open and self._open.tone in (Tone.PLAIN, Tone.WARNING) and _VALUE.match(line))
+    def _in_error(self) -> bool:
+        return self._open is not None and self._open.tone in _ERRORS
 
     def _value(self, line: str) -> None:
         if "<<" in line and (heredoc := _HEREDOC.search(line)):
@@ -151,32 +185,42 @@ class PassageReader:
             return False
         return True
 
-    def _boxed_line(self, edge: str, line: str) -> None:
+    def _boxed_line(self, edge: str, line: str, depth: int) -> None:
         self._in_debug = False
+        text = line.strip()
         if edge != "│":
             self._open, self._in_frame, self._in_source = None, edge == "╷", False
+            if text and depth < _NESTING:
+                self._line(text, None, depth + 1)
             return
-        text = line.strip()
+        if (" │" in text or text.endswith("╵")) and not self._in_source and depth < _NESTING:
+            # A frame whose line breaks were lost, or the right edge of a console's pane.
+            self._lines(f"│ {line.rstrip('│╵')}".replace(" │", "\n│"), None, depth + 1)
+            return
         if not (self._open and self._in_frame) and text.startswith(("Error: ", "Warning: ")):
             self._begin(Tone.DIAGNOSTIC if text[0] == "E" else Tone.WARNING)
-        elif not self._open:
-            self._begin(Tone.PLAIN)
+        elif not self._open or self._open.tone is Tone.PLAIN:
+            self._line(line.replace("│", " "), None, depth + 1)
+            return
         self._boxed = True
         self._add(line)
 
     def _logged(self, record: Record, line: str, depth: int) -> None:
         self._open = None
         said = record.text
-        if (record.level == "error" and record.verdict) or (record.level != "debug" and _relays(record)):
+        if (record.level == "error" and record.verdict) or (record.level != "debug" and _relays(said)):
             self._record, self._in_debug = line[:1500], False
             self._lines(said, Tone.FAILURE if record.level == "error" else None, depth + 1)
             self._record = ""
             if record.verdict:
                 self._open = None
+        elif record.level == "debug":
+            self.debug_lines += 1
+            self._asides.append(said[:_ASIDE_LIMIT])
         elif not self._milestone(said.strip()):
-            self._in_debug = record.level == "debug" and not record.verdict
-            self.debug_lines += self._in_debug
-            self._asides.append(said[:1000])
+            self._begin(Tone.LOGGED if record.level == "error" else Tone.ASIDE)
+            self._add(said[:_ASIDE_LIMIT].replace("\n", " "))
+            self._open, self._in_debug = None, not record.verdict and self.debug_lines > 0
 
     def _text(self, line: str, tone: Tone | None) -> None:
         text = line.strip()
@@ -184,27 +228,26 @@ class PassageReader:
         if not text:
             if current and current.tone is Tone.PLAIN:
                 self._open = None
-            self._add("")
-            return
-        if self._in_source and _SOURCE_LINE.match(text):
+        elif self._in_source and _SOURCE_LINE.match(text):
             pass
         elif _PROVISIONER.match(text):
-            self._asides.append(text[:1000])
+            self._asides.append(text[:_ASIDE_LIMIT])
             return
         elif self._milestone(text):
             return
-        elif text.startswith("Warning: "):
-            self._begin(Tone.WARNING)
         elif found := _tone(text, current) or tone:
             self._begin(found)
         elif self._in_debug:
-            self._asides.append(text[:1000])
+            self._asides.append(text[:_ASIDE_LIMIT])
             return
-        elif not current or (current.size > _PASSAGE_LIMIT // 4 and current.tone is Tone.PLAIN):
-            self._begin(Tone.PLAIN)
-        elif self._boxed and current.tone is Tone.WARNING:
+        elif not current or self._has_ended(current):
             self._begin(Tone.PLAIN)
         self._add(line)
+
+    def _has_ended(self, passage: Passage) -> bool:
+        if passage.tone is Tone.WARNING:
+            return self._boxed or passage.size > _PARAGRAPH_LIMIT
+        return passage.size > (_PARAGRAPH_LIMIT if passage.tone is Tone.PLAIN else _PASSAGE_LIMIT)
 
     def _milestone(self, text: str) -> bool:
         """Notes a line that tells how far the run has come."""
@@ -228,22 +271,25 @@ class PassageReader:
     def _overcome(self, step: str) -> None:
         self._asides.clear()
         for passage in (*self._first, *self._last, *self._plain):
-            passage.overcome |= passage.tone is Tone.PLAIN or passage.surroundings.startswith(step)
+            passage.overcome |= passage.tone not in _ERRORS or passage.step.startswith(step)
 
     def _begin(self, tone: Tone) -> None:
         self._count += 1
-        self._open = passage = Passage(tone, self._count, f"{self._step} {self._record}")
+        self._open = passage = Passage(tone, self._count, self._step, f"{self._record} {self._warning}")
         self._boxed = self._in_source = self._in_debug = False
-        if tone is Tone.PLAIN:
-            self._plain.append(passage)
-        elif tone is not Tone.WARNING:
+        if tone in _ERRORS:
             (self._first if len(self._first) < _KEPT else self._last).append(passage)
+        elif tone is not Tone.WARNING:
+            self._plain.append(passage)
 
     def _add(self, line: str) -> None:
         passage = self._open
         if not passage or passage.size > _PASSAGE_LIMIT:
             return
         text = line.strip()
+        if passage.tone is Tone.WARNING and not passage.size:
+            self._warning = text[:200]
+        apart = not "".join(passage.quoted[-1:]).strip()
         passage.size += len(line) + 1
         passage.quoted.append(line)
         if place := _PLACE.match(text):
@@ -252,36 +298,34 @@ class PassageReader:
             self._in_source = True
         elif address := _ADDRESS.match(text):
             passage.address = address[1]
+        elif self._in_source and _BLOCK_HEADER.match(text):
+            passage.surroundings += f" {text}"
         elif self._in_source and _SOURCE_LINE.match(text):
-            passage.at_expression |= text[0].isdigit() and not _BLOCK_HEADER.match(text)
+            passage.at_expression |= text[0].isdigit()
         elif text:
             self._in_source = False
             if not (passage.prose and _COUNT_ONLY.search(text[-30:])):
-                apart = not passage.quoted[-2:][0].strip() or _NEW_THOUGHT.match(text)
-                passage.prose.append(("\n" if apart else " ") + text.removeprefix("* "))
+                joint = "\n" if apart or _NEW_THOUGHT.match(text) else " "
+                passage.prose.append(joint + text.removeprefix("* "))
 
 
 def _tone(text: str, current: Passage | None) -> Tone | None:
     """The tone of the passage that this line begins, or None if it carries on the current one."""
-    if text.startswith("Error: "):
-        return Tone.DIAGNOSTIC
-    wrapped = current is not None and current.tone is not Tone.PLAIN
-    if "Error: " in text and _ERROR.match(text) and not (current and current.tone is Tone.DIAGNOSTIC):
-        return Tone.DIAGNOSTIC
-    if text.startswith(("panic: ", "fatal error: ")):
+    in_diagnostic = current is not None and current.tone is Tone.DIAGNOSTIC
+    heading = _HEADING.match(text) if "Error: " in text or "Warning: " in text else None
+    if heading and (heading.start(1) == 0 or not in_diagnostic):
+        return Tone.DIAGNOSTIC if heading[1] == "Error" else Tone.WARNING
+    if _CRASH.match(text):
         return None if current and "Stack trace from" in "".join(current.prose[-1:]) else Tone.FAILURE
-    if _FAILURE.match(text) and not (current and current.tone is Tone.DIAGNOSTIC):
+    if _FAILURE.match(text) and not in_diagnostic:
         return Tone.FAILURE
-    if _NOTABLE.match(text) and (not current or "Killed" in text or (not wrapped and "Warning" in text)):
+    if "Killed" in text and _KILLED.match(text):
+        return Tone.PLAIN
+    if ("Warning" in text or "Normal" in text) and _EVENT.match(text) and not in_diagnostic:
         return Tone.PLAIN
     return None
 
 
-def _relays(record: Record) -> bool:
-    """Whether the record only passes on Terraform's words, as wrappers and agents do at any level."""
-    return record.text.lstrip("│ ").startswith("Error: ") or "\nError: " in record.text
-
-
-def _unescape_prose(line: str) -> str:
-    # A Windows path has `\n` and `\t` of its own, and is never followed by another escape.
-    return unescape(line) if re.search(r'\\"|\\n(?![a-z])', line) else line
+def _relays(text: str) -> bool:
+    """Whether a record only passes on Terraform's words, as wrappers and agents do at any level."""
+    return text.lstrip("│ ").startswith("Error: ") or "\nError: " in text or "\n│ Error: " in text

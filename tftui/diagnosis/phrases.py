@@ -1,6 +1,6 @@
 """The notation that rules are written in.
 
-A list has one phrase a line, or several divided by ` | `. Case, line breaks and the kind of quote are ignored.
+In a list, ` | ` and line breaks divide the phrases. Case, wrapping and the kind of quote are ignored.
 
     *        up to 200 characters
     {name}   the same, kept as a detail; at either end of a phrase, one word
@@ -86,7 +86,7 @@ def _compile(source: str) -> re.Pattern[str]:
         if not literal:
             body = _WORD
         elif not first and position == 0:
-            body = rf'(?<![^\s"]){_WORD}'
+            body = r'(?<![^\s"])[^\s"]{1,200}?'
         else:
             body = ".{0,200}?"
         group = body if gap == "*" else f"(?P<{gap[1:-1]}>{body})"

@@ -18,12 +18,13 @@ _QUOTED_LINES = 24
 _QUOTED_CHARACTERS = 2400
 _QUOTES = 4
 _SAYS_NOTHING = re.compile(
-    r"\W*+(?:(?:.{0,60}?exit(?:ed with)? (?:status|code):? \d+|reconcil\w+ (?:failed|error|in progress)[^:]{0,60}"
+    r"\W*+(?:(?:.{0,60}?exit(?:ed with)? (?:status|code):? \d+"
+    r"|reconcil\w+ (?:failed|error|in progress)[^:]{0,60}"
     r"|initializing|terraform planning|applying|not available|(?:error )?(?:running|applying) \w+)\W*+)*+",
     re.IGNORECASE,
 )
-# With -detailed-exitcode, 2 only means that the plan has changes.
-_HAS_CHANGES = re.compile(r"(?:exited with|exit) code 2\b")
+_TROUBLE = re.compile(r"error|fail|fatal|unable")
+_RETRY = re.compile(r"\bretrying\b|will retry|probe failed")
 
 
 class Lead(Struct, frozen=True):
@@ -50,12 +51,14 @@ def read_passages(reader: PassageReader, source: str, ref: Ref | None, setting: 
     doubts: list[Lead] = []
     for passage in reader.passages():
         match = match_passage(passage, setting)
-        if not match or (match.weight <= Weight.UNRECOGNISED and _HAS_CHANGES.search(match.searched.text)):
+        if not match:
             continue
         lead = _lead(passage, match, source, ref)
-        if not passage.overcome and passage.tone is not Tone.ASIDE:
+        if _is_failure(passage, match):
             failures.append(lead)
-        elif lead.diagnostic or lead.weight >= Weight.SPECIFIC:
+        elif lead.diagnostic or lead.weight >= (
+            Weight.SPECIFIC if passage.tone is Tone.ASIDE else Weight.SYMPTOM
+        ):
             doubts.append(_doubted(lead, passage))
     if any(lead.weight > Weight.HINT for lead in failures):
         known = any(lead.weight > Weight.UNRECOGNISED for lead in failures)
@@ -65,10 +68,22 @@ def read_passages(reader: PassageReader, source: str, ref: Ref | None, setting: 
     return merge(sorted([*failures, *doubts], key=rank))
 
 
-def rank(lead: Lead) -> tuple[int, int]:
+def _is_failure(passage: Passage, match: Match) -> bool:
+    if passage.overcome or passage.tone is Tone.ASIDE:
+        return False
+    if passage.tone in (Tone.DIAGNOSTIC, Tone.FAILURE):
+        return True
+    text = match.searched.folded
+    if match.weight > Weight.SPECIFIC:
+        return True
+    sure = match.weight is Weight.SPECIFIC or (passage.tone is Tone.PLAIN and _TROUBLE.search(text))
+    return bool(sure) and not _RETRY.search(text)
+
+
+def rank(lead: Lead) -> tuple[int, int, bool]:
     """Errors that each name their own cause keep their order: the first is usually the one to fix."""
     band = lead.weight if lead.weight is Weight.ROOT else min(lead.weight, Weight.SPECIFIC)
-    return list(Severity).index(lead.finding.severity), -band
+    return list(Severity).index(lead.finding.severity), -band, not lead.checked
 
 
 def merge(leads: Iterable[Lead]) -> list[Lead]:
@@ -106,7 +121,7 @@ def _lead(passage: Passage, match: Match, source: str, ref: Ref | None) -> Lead:
 
 
 def _doubted(lead: Lead, passage: Passage) -> Lead:
-    note = "Earlier, before a run succeeded" if passage.overcome else "Logged on the way, perhaps harmless"
+    note = "Earlier, before a run succeeded" if passage.overcome else "Seen on the way, perhaps harmless"
     severity = Severity.INFO if passage.overcome else Severity.WARNING
     finding = replace(lead.finding, severity=severity, summary=f"{note}: {lead.finding.summary}")
     return Lead(finding, Weight.HINT)

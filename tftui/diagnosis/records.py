@@ -12,10 +12,11 @@ _FIELD = re.compile(rf'"(@?[\w-]{{1,20}})": ?{_STRING}|\b(msg|err|error|message)
 _LEVEL = re.compile(
     r'"@?(?:level|severity)": ?"(?P<json>\w+)"'
     r"|\blevel=\"?(?P<logfmt>\w+)"
-    r"|\[(?P<bracketed>TRACE|DEBUG|INFO|WARN|WARNING|ERROR|ERR)\]"
+    r"|\[(?P<bracketed>INFO|WARN|WARNING|ERROR|ERR)\]"
     r"|^(?:[\d:.,/TZ+e-]++\s++){0,2}(?P<column>DEBUG|INFO|WARN|ERROR)\s"
     r"|^(?P<klog>[IWEF])\d{4} \d\d:"
 )
+_FAILED_STEP = re.compile(r'^vertex ".*" error: |Response contains error diagnostic')
 _LEVELS = {"t": "debug", "d": "debug", "i": "info", "w": "warning", "e": "error", "f": "error", "p": "error"}
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt\"\\/]))")
 _ESCAPED = {"n": "\n", "r": "", "t": "\t"}
@@ -41,7 +42,7 @@ def read_record(line: str) -> Record | None:
     level = _LEVELS.get(marked[marked.lastgroup][0].lower(), "info")
     rest = line[marked.end() :].strip()
     if marked.lastgroup == "bracketed":
-        return Record(level, rest, verdict=False)
+        return Record(level, rest, verdict=level == "error" and _FAILED_STEP.search(rest, 0, 300) is not None)
     fields: dict[str, str] = {}
     for match in _FIELD.finditer(line):
         fields.setdefault(match[1] or match[3], match[2] or match[4] or "")

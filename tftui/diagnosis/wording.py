@@ -19,7 +19,8 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _SENTENCE_END = re.compile(r"(?<=[^.]\.) (?=[A-Z])|\n")
 _LEAD_IN = re.compile(r"^(?:[^a-z]{0,40}?Error: |error: )++|\b\d+ error(?:s|\(s\))? occurred:")
 _BOOKKEEPING = re.compile(
-    r",?(?: https response error)? ?\b(?:status ?code: \d+, )?(?:request|host|correlation|trace)[ _-]?id\"?[:=] ?[^\s,]*+",
+    r",?(?: https response error)? ?\b(?:status ?code: \d+, )?"
+    r"(?:request|host|correlation|trace)[ _-]?id\"?[:=] ?[^\s,]*+",
     re.IGNORECASE,
 )
 _VARIES = re.compile(r"\b[0-9a-f]{8}-[0-9a-f-]{27}\b|(?<![\w-])(?=[\w-]{0,80}\d)[\w-]++")
@@ -61,11 +62,12 @@ def own_words(match: Match) -> str:
     """The error's heading, and the sentence that gave the cause away or else the one that explains it."""
     text, hit = match.searched.text, match.hit
     breaks = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
-    sentences = [_tidy(text[start:end]) for start, end in pairwise(breaks)]
+    sentences = [text[start:end] for start, end in pairwise(breaks)]
+    heading = _tidy(sentences[0])
     telling = bisect(breaks, hit.start) - 1
-    if telling == 0 and len(sentences[0]) < _SHORT_HEADING and "\n" in text[: breaks[1]]:
+    if telling == 0 and len(heading) < _SHORT_HEADING and "\n" in text[: breaks[1]]:
         telling = 1
-    chosen = [sentences[0], *sentences[telling : telling + 1]]
+    chosen = [heading, *map(_tidy, sentences[telling : telling + 1])]
     return _fit(": ".join(dict.fromkeys(filter(None, chosen))), text[hit.start : hit.end])
 
 
@@ -74,7 +76,7 @@ def _tidy(sentence: str) -> str:
 
 
 def _fit(words: str, key: str) -> str:
-    """Cuts out the middle. What stays is the start, and the key phrase or else the end, where Go puts reasons."""
+    """Keeps the start, and the key phrase or else the end, where Go puts the reason."""
     if len(words) <= _SUMMARY_WIDTH:
         return words
     start = words[:_START_WIDTH].rpartition(" ")[0]

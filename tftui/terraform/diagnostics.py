@@ -2,10 +2,10 @@
 
 import re
 
-from tftui.text.safe import one_line
+from tftui.text.safe import clean, one_line
 
 _READ_AT_MOST = 32_768
-_ERROR_LINE = re.compile(r"(?:^|[│|:=] |\\n)[ \t]*+(Error: [^\n]*+)", re.MULTILINE)
+_ERROR_LINE = re.compile(r"(?:^|[│|:=\d] |\\n)[ \t]*+(Error: [^\n]*+)", re.MULTILINE)
 _PLAN_LINE = re.compile(r"^(?:Plan: \d+ to [^\n]*|Changes to Outputs(?=:))", re.MULTILINE)
 _PLAN_START = re.compile(r"will perform the following actions|^ *# \S+ (?:will|must) be ", re.MULTILINE)
 _RPC = re.compile(r"rpc error: code = \w+ desc = ?")
@@ -20,16 +20,15 @@ _WRAPPERS = re.compile(
 
 def meaningful_line(message: str) -> str:
     """Terraform's `Error:` line, a diff's `Plan:` line, or else the first line that says something."""
-    text = message[:_READ_AT_MOST]
-    # Looked for first, because a diff may quote "Error: " in a value.
+    text = clean(message[:_READ_AT_MOST])
+    # A diff comes first, because its values may quote an error.
     summary = _PLAN_LINE.search(text) if "\n" in text else None
-    error = _ERROR_LINE.search(text, summary.end() if summary else 0) if "Error: " in text else None
-    if error:
+    if not summary and "\n" in text and "\nError: " not in text and _PLAN_START.search(text):
+        return "Changes found; the diff is cut short before its summary"
+    if "Error: " in text and (error := _ERROR_LINE.search(text, summary.end() if summary else 0)):
         return one_line(error[1].partition("\\n")[0])
     if summary:
         return one_line(summary[0])
-    if "\n" in text and _PLAN_START.search(text):
-        return "Changes found; the diff is cut short before its summary"
     lines = [line for line in _RPC.sub("", text).splitlines() if line.strip()]
     for line in lines:
         if useful := without_wrappers(line):

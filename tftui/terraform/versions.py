@@ -8,13 +8,13 @@ from msgspec import Struct
 _VERSION = r"(\d{1,9}\.\d{1,9}\.\d{1,9}(?:-[\w.]{0,40}\w)?)"
 _SOURCE = r"([\w./:-]{1,200}+)"
 # Each pattern starts with a literal, which keeps a search through megabytes of log fast.
-_TOOL = (
-    rf"Terraform (?:v|version: )?{_VERSION}(?=[\"\r\n]| *$|  +[0-9a-f]{{40}})",
-    rf"OpenTofu (?:v|version: )?{_VERSION}(?=[\"\r\n]| *$)",
+_TOOL = tuple(
+    rf'{name} (?:v|version: )?{_VERSION}(?= *+(?:["\r\n]|$|[0-9a-f]{{40}}))'
+    for name in ("Terraform", "OpenTofu")
 )
 _PROVIDER = (
     rf"- (?:Installing|Installed|Using previously-installed|Using) {_SOURCE} v{_VERSION}",
-    rf"\+ provider {_SOURCE} v{_VERSION}",
+    rf"\+ provider[ .]{_SOURCE} v{_VERSION}",
     rf"Installed provider version: {_SOURCE} v{_VERSION}",
     rf'- Downloading plugin for provider "([\w-]{{1,100}})" (?:\([\w./-]{{1,200}}\) |\()?{_VERSION}',
 )

@@ -15,35 +15,38 @@ CAUSES = (
         (
             Rule(
                 """
-                throttlingexception | throttling: | rate exceeded | requestlimitexceeded | request limit exceeded
-                toomanyrequestsexception | slowdown: | please reduce your request rate | requestthrottled
-                provisionedthroughputexceeded | priorrequestnotcomplete | retry quota exceeded | throttledexception
+                throttlingexception | throttling: | rate exceeded | requestlimitexceeded
+                request limit exceeded | toomanyrequestsexception | slowdown:
+                please reduce your request rate | requestthrottled | provisionedthroughputexceeded
+                priorrequestnotcomplete | retry quota exceeded | throttledexception
                 failed to get rate limit token
-            """,
+                """,
                 platform="AWS",
             ),
             Rule(
                 """
-                ratelimitexceeded | rate_limit_exceeded | googleapi: error 429 | quota exceeded for * per minute
-                quota exceeded for * per 100 seconds | quota exceeded for quota group
-            """,
+                ratelimitexceeded | rate_limit_exceeded | googleapi: error 429
+                quota exceeded for * per minute | quota exceeded for * per 100 seconds
+                quota exceeded for quota group
+                """,
                 platform="Google",
             ),
             Rule(
                 """
                 requeststhrottled | statuscode=429 | code="toomanyrequests | request is being throttled
                 number of * requests for * exceeded the limit | too many requests have been received
-            """,
+                """,
                 platform="Azure",
                 unless="quota",
             ),
             Rule(
                 """
-                too many requests | toomanyrequests | rate limit exceeded | secondary rate limit | rate limit of * exceeded
-                status code: 429 | status code 429 | statuscode: 429 | status 429 | status: 429 | response 429
-                http 429 | error 429 | exceeded * rate limit | was throttled | been throttled | rate limited
-                rate limit reached
-            """,
+                too many requests | toomanyrequests | rate limit exceeded | secondary rate limit
+                rate limit of * exceeded | status code: 429 | status code 429 | statuscode: 429 | status 429
+                status: 429 | response 429 | http 429 | error 429 | exceeded * rate limit | was throttled
+                been throttled | rate limited | rate limit reached | rate-limited | code: 429 | code=429
+                status=429 | (429) | request rate is large | throttlingerror
+                """,
                 unless="quota",
             ),
         ),
@@ -58,15 +61,18 @@ CAUSES = (
             Rule(
                 """
                 quota '{quota}' exceeded | exceeding approved {quota} quota | cannot exceed quota for {quota}:
-                {quota}limitexceeded | limitexceeded | quotaexceeded | quota_exceeded | quota exceeded
-                exceeds quota | exceeding quota | exceed quota | exceeded * quota | exceeds * quota
-                insufficient * quota | insufficient quota | insufficientvcpuquota | quota limit | quota reached
+                limitexceeded | quotaexceeded | quota_exceeded | quota exceeded | exceeds quota
+                exceeding quota | exceed quota | exceeded * quota | exceeds * quota | insufficient * quota
+                insufficient quota | insufficientvcpuquota | quota limit | quota reached
                 maximum number of * has been reached | reached the maximum number of | reached * quota
                 toomanybuckets | toomanyloadbalancers | toomanytargetgroups | countlimitreached | limitreached
                 more vcpu capacity than your current | additional quota | overquota | limit exceeded
                 quota has been | exceed * limit of | reached the limit | maxspotinstancecountexceeded
-                cannot create more than | quota increase
-            """,
+                cannot create more than | quota increase | servicequota | resource_exhausted * quota
+                maximum allowed: * current in use | limit for * has been reached | reached * limit for
+                reached your * limit | exceeded the maximum number of | toomanyentries
+                insufficientfreeaddresses
+                """,
                 unless="quota project | throttl",
             ),
         ),
@@ -79,8 +85,8 @@ CAUSES = (
         (Step("Try later, or choose another zone or size for {resource}."),),
         (
             Rule("""
-                insufficientinstancecapacity | zone_resource_pool_exhausted | skunotavailable | allocationfailed
-                does not have enough resources available
+                insufficientinstancecapacity | zone_resource_pool_exhausted | skunotavailable
+                allocationfailed | does not have enough resources available
             """),
         ),
     ),
@@ -98,15 +104,21 @@ CAUSES = (
             ),
         ),
         (
-            Rule("""
-                already exists | alreadyexists | already_exists | already exist | alreadyownedbyyou | .duplicate
-                needs to be imported into the state | cannot re-use a name that is still in use | alreadytaken
-                cannot reuse a name that is still in use | exists and cannot be imported into the current release
-                has already been taken | is already taken | name * already in use | you already own it
-                duplicateloadbalancername | duplicatetargetgroupname | duplicatelistener | nameunavailable
-                already scheduled for deletion | resourceexistsexception | requested bucket name is not available
-                resource already managed by terraform | already been created | entity already
-            """),
+            Rule(
+                """
+                already exists | alreadyexists | already_exists | already exist | alreadyownedbyyou
+                .duplicate | needs to be imported into the state | cannot re-use a name that is still in use
+                alreadytaken | cannot reuse a name that is still in use
+                exists and cannot be imported into the current release | has already been taken
+                is already taken | name * already in use | you already own it | duplicateloadbalancername
+                duplicatetargetgroupname | duplicatelistener | nameunavailable
+                already scheduled for deletion | resourceexistsexception
+                requested bucket name is not available | resource already managed by terraform
+                already been created | entity already | already present | is already in use
+                already registered
+                """,
+                unless='workspace "*" already exists$ | ^already exists$ | pulling from',
+            ),
         ),
         same=("object",),
     ),
@@ -117,9 +129,9 @@ CAUSES = (
         (Step("Remove or wait for whatever uses {resource}, then try again.", "reconcile"),),
         (
             Rule("""
-                dependencyviolation | bucketnotempty | deleteconflict | resourceinusebyanotherresource | scopelocked
-                inusesubnetcannotbedeleted | anotheroperationinprogress | deletion protection | deletion_protection
-                is already being used by | resourceinuse
+                dependencyviolation | bucketnotempty | deleteconflict | resourceinusebyanotherresource
+                scopelocked | inusesubnetcannotbedeleted | anotheroperationinprogress | deletion protection
+                deletion_protection | is already being used by | resourceinuse
             """),
         ),
         Weight.SYMPTOM,
@@ -154,13 +166,15 @@ CAUSES = (
             Rule("""
                 timeout while waiting for state to become | timeout while waiting for resource to be gone
                 timeout while waiting for * (timeout: | exceeded wait attempts | exceeded max wait time
-                waitforcompletion: context has been cancelled | waiting for rollout to finish
+                waitforcompletion: context has been cancelled | ^error: waiting for rollout to finish
+                timed out waiting for * to complete | operation timed out after
             """),
             Rule(
                 "deadline exceeded | timed out | timeout while | context has been cancelled | timeout after",
                 within="waiting for | waiting on | waiting to | polling | wait for",
                 unless="awaiting headers | dial tcp",
             ),
+            Rule("context deadline exceeded | timed out waiting | timeout while waiting", Weight.WRAPPER),
         ),
         Weight.SYMPTOM,
     ),

@@ -15,9 +15,9 @@ CAUSES = (
                 input variable "{variable}" is not set | required variable not set: {variable}
                 no value for required variable | unassigned variable | required variable not set
                 input variable "{variable}" has not been assigned | missing required value for "{variable}"
-                variable "{variable}" is required, but | error asking for user input | var.{variable} enter a value
-                failed to request input from user for variable var.{variable}
-            """,
+                variable "{variable}" is required, but | error asking for user input
+                var.{variable} enter a value | failed to request input from user for variable var.{variable}
+                """,
                 Weight.EXACT,
             ),
         ),
@@ -30,7 +30,8 @@ CAUSES = (
         "The plan would destroy or replace a resource that has lifecycle.prevent_destroy.",
         (
             Step(
-                "Find the change that would destroy {resource}, and undo it. After a rename, add a moved block."
+                "Find the change that would destroy {resource}, and undo it. After a rename, add a moved "
+                "block."
             ),
             Step("Only if it is meant to go, remove prevent_destroy."),
         ),
@@ -39,7 +40,7 @@ CAUSES = (
                 """
                 resource {resource} has lifecycle.prevent_destroy | instance cannot be destroyed
                 lifecycle.prevent_destroy set | has prevent_destroy set | the plan would destroy this resource
-            """,
+                """,
                 Weight.EXACT,
             ),
         ),
@@ -58,7 +59,7 @@ CAUSES = (
                 """
                 ^cycle: | self-referential block | self reference: | self-referencing local
                 found a dependency cycle | circular dependency | dependency cycle | may not refer to itself
-            """,
+                """,
                 Weight.EXACT,
             ),
         ),
@@ -71,7 +72,10 @@ CAUSES = (
         (Step("Read the condition at {place}, and change the input that it objects to."),),
         (
             Rule(
-                "resource precondition failed | resource postcondition failed | output value precondition failed",
+                """
+                resource precondition failed | resource postcondition failed
+                output value precondition failed
+                """,
                 Weight.EXACT,
             ),
         ),
@@ -88,32 +92,38 @@ CAUSES = (
         (
             Rule(
                 """
-                ^unsupported argument | ^unsupported block type | ^unsupported attribute | ^missing required argument
-                ^reference to undeclared | ^invalid reference | ^invalid expression | ^missing expression
-                ^argument or block definition required | ^unclosed configuration block | ^invalid block definition
-                ^invalid function argument | function arguments$ | ^call to unknown function | ^error in function call
-                ^invalid index | ^invalid count argument | ^invalid for_each | ^invalid value for variable
-                ^invalid value for input variable | ^invalid value for module argument | ^invalid resource type
-                ^incorrect attribute value type | ^inconsistent conditional result | ^invalid data source
-                ^duplicate resource " | ^duplicate variable | ^duplicate output | ^duplicate provider conf
-                ^duplicate module call | ^duplicate required providers | ^duplicate local value | ^attribute redefined
-                ^variables not allowed | ^invalid template interpolation | ^missing newline after | ^invalid operand
-                ^invalid multi-line string | ^unterminated template | ^missing attribute separator | ^invalid character$
-                ^missing item separator | ^conflicting configuration arguments | ^invalid combination of arguments
-                ^output refers to sensitive values | ^provider configuration not present | ^missing resource instance key
-                ^invalid default value for variable | ^invalid type specification | ^invalid quoted type constraints
-                ^insufficient * blocks | ^too many * blocks | ^value for unconfigurable attribute | is not expected here
-                are not expected here | has not been declared in | is required, but no definition was found
+                ^unsupported argument | ^unsupported block type | ^unsupported attribute
+                ^missing required argument | ^reference to undeclared | ^invalid reference
+                ^invalid expression | ^missing expression | ^argument or block definition required
+                ^unclosed configuration block | ^invalid block definition | ^invalid function argument
+                function arguments$ | ^call to unknown function | ^error in function call | ^invalid index
+                ^invalid count argument | ^invalid for_each | ^invalid value for variable
+                ^invalid value for input variable | ^invalid value for module argument
+                ^invalid resource type | ^incorrect attribute value type | ^inconsistent conditional result
+                ^invalid data source | ^duplicate resource " | ^duplicate variable | ^duplicate output
+                ^duplicate provider conf | ^duplicate module call | ^duplicate required providers
+                ^duplicate local value | ^attribute redefined | ^variables not allowed
+                ^invalid template interpolation | ^missing newline after | ^invalid operand
+                ^invalid multi-line string | ^unterminated template | ^missing attribute separator
+                ^invalid character$ | ^missing item separator | ^conflicting configuration arguments
+                ^invalid combination of arguments | ^output refers to sensitive values
+                ^provider configuration not present | ^missing resource instance key
+                ^invalid default value for variable | ^invalid type specification
+                ^invalid quoted type constraints | ^insufficient * blocks | ^too many * blocks
+                ^value for unconfigurable attribute | is not expected here | are not expected here
+                has not been declared in | is required, but no definition was found
                 unable to parse main.tf.tpl | unable to render main.tf.tpl | ^value for undeclared variable
                 ^attempt to get attribute from null | ^attempt to index null | ^iteration over null
-                ^invalid provider configuration alias | ^invalid module source address | ^invalid version constraint
-            """,
+                ^invalid provider configuration alias | ^invalid module source address
+                ^invalid version constraint
+                """,
                 Weight.STAGE,
             ),
             Rule("""
-                configuration is invalid | problems with the configuration | configuration must be valid before
-                ^no configuration files | required field is not set | invalid or unknown key | error parsing *.tf
-                error loading *.tf | unknown resource '*' referenced | unknown variable referenced | : conflicts with
+                configuration is invalid | problems with the configuration
+                configuration must be valid before | ^no configuration files | required field is not set
+                invalid or unknown key | error parsing *.tf | error loading *.tf
+                unknown resource '*' referenced | unknown variable referenced | : conflicts with
                 expected * to be one of | invalid attribute value | invalid attribute combination
                 failed to load root config module | failed to read variables file | unknown root level key
                 is not a valid parameter | missing required provider | invalid provider configuration
@@ -136,8 +146,8 @@ CAUSES = (
             Rule("unable to get varsfrom | error getting valuesfrom | output not found: {reference}"),
             Rule(
                 """
-                    secret "{reference}" not found | secrets "{reference}" not found | key * not found
-                    configmap "{reference}" not found | configmaps "{reference}" not found | couldn't find key
+                secret "{reference}" not found | secrets "{reference}" not found | key * not found
+                configmap "{reference}" not found | configmaps "{reference}" not found | couldn't find key
                 """,
                 unless="kubernetes_ | helm_",
             ),

@@ -19,27 +19,30 @@ CAUSES = (
                 requestexpired | request has expired | signature expired | sso session has expired
                 sso session * expired | refresh cached sso token failed | ssoproviderinvalidtoken
                 tokenrefreshrequired | cached sso token is expired | invalidgrantexception
-            """,
+                """,
                 platform="AWS",
             ),
             Rule(
                 """
-                aadsts7000222 | aadsts700082 | aadsts70043 | aadsts700024 | aadsts50173 | aadsts70008 | aadsts50078
-                expiredauthenticationtoken | client secret keys * are expired | access token expiry utc time
-                not within its valid time range | lifetime validation failed | signature not valid in the specified time
-            """,
+                aadsts7000222 | aadsts700082 | aadsts70043 | aadsts700024 | aadsts50173 | aadsts70008
+                aadsts50078 | expiredauthenticationtoken | client secret keys * are expired
+                access token expiry utc time | not within its valid time range | lifetime validation failed
+                signature not valid in the specified time
+                """,
                 platform="Azure",
             ),
             Rule(
                 """
                 invalid_rapt | reauth related error | token has been expired or revoked | access_token_expired
                 reauthentication is needed | reauthentication failed | is stale to sign-in
-            """,
+                """,
                 platform="Google",
             ),
             Rule("""
-                token has expired | token is expired | token expired | expired token | credentials have expired
-                credentials * expired | session has expired | token * has expired | tokenexpired | key has expired
+                token has expired | token is expired | token is already expired | token already expired
+                jwt expired | expired security token | token expired | expired token
+                credentials have expired | credentials * expired | session has expired | token * has expired
+                tokenexpired | key has expired
             """),
         ),
         same=("platform",),
@@ -61,16 +64,17 @@ CAUSES = (
                 not authorized to perform: {permission} | not authorized to perform | accessdenied
                 unauthorizedoperation | explicit deny | authorizationerror | cannot be assumed
                 unauthorizedaccess | no identity-based policy allows | cannot assume iam role
-            """,
+                """,
                 platform="AWS",
             ),
             Rule(
                 """
                 does not have authorization to perform action '{permission}' | authorizationfailed
-                authorization_requestdenied | insufficient privileges to complete | authorizationpermissionmismatch
-                requestdisallowedbypolicy | does not have * permission on key vault | forbiddenbyrbac
-                authorizationfailure | caller is not authorized | forbiddenbypolicy | forbiddenbyfirewall
-            """,
+                authorization_requestdenied | insufficient privileges to complete
+                authorizationpermissionmismatch | requestdisallowedbypolicy
+                does not have * permission on key vault | forbiddenbyrbac | authorizationfailure
+                caller is not authorized | forbiddenbypolicy | forbiddenbyfirewall
+                """,
                 platform="Azure",
             ),
             Rule(
@@ -79,15 +83,16 @@ CAUSES = (
                 does not have {permission} access to | caller does not have permission | permission_denied
                 googleapi: error 403 | code = permissiondenied | insufficient authentication scopes
                 permission denied on resource | not have permission
-            """,
+                """,
                 platform="Google",
             ),
             Rule(
                 """
-                access denied | 403 forbidden | status code: 403 | statuscode: 403 | statuscode=403 | status 403
-                response 403 | error 403 | code: 403 | forbidden: forbidden | insufficient permissions
-                resource not accessible by | 403 (forbidden) | notauthorizedornotfound | status code 403
-            """,
+                access denied | 403 forbidden | status code: 403 | statuscode: 403 | statuscode=403
+                status 403 | response 403 | error 403 | code: 403 | forbidden: forbidden
+                insufficient permissions | resource not accessible by | 403 (forbidden)
+                notauthorizedornotfound | status code 403
+                """,
                 Weight.SYMPTOM,
             ),
         ),
@@ -112,37 +117,45 @@ CAUSES = (
                 failed to refresh cached credentials | invalidclienttokenid | invalidaccesskeyid | authfailure
                 security token included in the request is invalid | signaturedoesnotmatch | sharedcredsload
                 unrecognizedclientexception | missingauthenticationtoken | invalididentitytoken
-                config profile * could not be found | providerconfigurationerror | static credentials are empty
-            """,
+                config profile * could not be found | providerconfigurationerror
+                static credentials are empty | failed to load shared config
+                authorizationheadermalformed * access key | failed to load assume role | incompletesignature
+                """,
                 platform="AWS",
             ),
             Rule(
                 """
-                run 'az login' | run az login | unable to build authorizer | could not configure azurecli authorizer
-                error building azurerm client | error building arm config | azure cli authorization profile was not found
-                "az": executable file not found | defaultazurecredential | aadsts7000215 | aadsts700016 | aadsts70021
-                aadsts90002 | managedidentitycredential | managedidentityauthorizer | no authorizer could be configured
-                subscription_id` is a required provider property | subscription id could not be determined
-                could not acquire access token | invalidauthenticationtoken | could not parse azure cli version
-            """,
+                run 'az login' | no valid (unexpired) azure cli | log-in with 'az login'
+                authorization token from the azure cli | client id must be configured
+                must be configured when authenticating as | run az login | unable to build authorizer
+                could not configure azurecli authorizer | error building azurerm client
+                error building arm config | azure cli authorization profile was not found
+                "az": executable file not found | defaultazurecredential | aadsts7000215 | aadsts700016
+                aadsts70021 | aadsts90002 | managedidentitycredential | managedidentityauthorizer
+                no authorizer could be configured | subscription_id` is a required provider property
+                subscription id could not be determined | could not acquire access token
+                invalidauthenticationtoken | could not parse azure cli version
+                """,
                 platform="Azure",
             ),
             Rule(
                 """
                 could not find default credentials | attempted to load application default credentials
                 no credentials loaded | gcloud auth application-default login | invalid jwt signature
-                invalid authentication credentials | missing required authentication credential | invalid_grant
-                google_application_credentials | googleapi: error 401 | oauth2: cannot fetch token
-            """,
+                invalid authentication credentials | missing required authentication credential
+                invalid_grant | google_application_credentials environment variable: | googleapi: error 401
+                oauth2: cannot fetch token
+                """,
                 platform="Google",
             ),
             Rule(
                 """
-                no credentials | missing credentials | credentials not found | credentials are not set | bad credentials
-                invalid credentials | no vault token | unable to authenticate | must provide * api_token
-                credentials * not provided | could not find credentials | failed to retrieve credentials
-                401 unauthorized | status code: 401 | statuscode=401 | statuscode: 401 | error validating provider credentials
-            """,
+                no credentials | missing credentials | credentials not found | credentials are not set
+                bad credentials | invalid credentials | no vault token | unable to authenticate
+                must provide * api_token | credentials * not provided | could not find credentials
+                failed to retrieve credentials | 401 unauthorized | status code: 401 | statuscode=401
+                statuscode: 401 | error validating provider credentials
+                """,
                 Weight.SYMPTOM,
             ),
         ),

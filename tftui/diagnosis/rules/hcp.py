@@ -9,9 +9,10 @@ _OPERATOR = """
     terraformclient | agent pool | workspace controller | reconcile workspace
 """
 _SERVICE = """
-    app.terraform.io | terraform cloud | hcp terraform | terraform enterprise | "remote" backend | tfe_ | tfc-agent
-    organization | terraform login | /api/v2/ | remote backend | reading workspace | retrieving workspace
-    retrieve workspace | register agent | registering agent | agent registration | configuration version
+    app.terraform.io | terraform cloud | hcp terraform | terraform enterprise | "remote" backend | tfe_
+    tfc-agent | organization | terraform login | /api/v2/ | remote backend | reading workspace
+    retrieving workspace | retrieve workspace | register agent | registering agent | agent registration
+    configuration version
 """
 # An object's message is a run's own output when it has Terraform's `Error:` in it.
 _FROM_A_RUN = "^error: "
@@ -23,17 +24,27 @@ CAUSES = (
         "The token is invalid, expired or revoked, or was issued by another host.",
         (
             Step(
-                "On Terraform Enterprise, check operator.tfeAddress: without it the token goes to app.terraform.io."
+                "On Terraform Enterprise, check operator.tfeAddress: without it the token goes to "
+                "app.terraform.io."
             ),
             Step("Test the address, the token and its permissions.", "doctor"),
             Step("Replace the token in its Secret if it has expired."),
         ),
         (
-            Rule("unauthorized | 401", within=_OPERATOR, unless=f"{_FROM_A_RUN} | 401-"),
+            Rule("unauthorized", within=_OPERATOR, unless=_FROM_A_RUN),
             Rule(
-                "unauthorized | status code 401 | status: 401 | invalid token | token is invalid | token expired",
+                """
+                unauthorized | status code 401 | status: 401 | invalid token | token is invalid
+                token expired
+                """,
                 within=_SERVICE,
                 unless="unauthorizedoperation | kubernetes_ | helm_ | googleapi | aws_ | github",
+            ),
+            # The API's client says it in lower case, and Kubernetes with a capital.
+            Rule(
+                "^unauthorized$",
+                spelt=": unauthorized",
+                unless="kubernetes_ | helm_ | docker | registry. | chart",
             ),
             Rule("required token could not be found | run the following command to generate a token for"),
         ),
@@ -128,7 +139,10 @@ CAUSES = (
         (
             Rule("resource not found | ^forbidden", within=_OPERATOR, unless=_FROM_A_RUN),
             Rule(
-                "insufficient rights to generate a plan | insufficient rights to a | organization * at host * not found"
+                """
+                insufficient rights to generate a plan | insufficient rights to a
+                organization * at host * not found
+                """
             ),
         ),
         same=("namespace",),
@@ -140,7 +154,10 @@ CAUSES = (
         (Step("Correct the field that the message names in {object}.", "details"),),
         (
             Rule(
-                "spec is invalid | is invalid: spec. | is invalid: [spec. | invalid attribute | not enough tokens available",
+                """
+                spec is invalid | is invalid: spec. | is invalid: [spec. | invalid attribute
+                not enough tokens available
+                """,
                 within=_OPERATOR,
                 unless=_FROM_A_RUN,
             ),
@@ -174,9 +191,9 @@ CAUSES = (
         (
             Rule(
                 """
-                policy check hard failed | policy check soft failed | policy_soft_failed | sentinel result: false
-                policies failed | task stage failed | mandatory policies * failed
-            """,
+                policy check hard failed | policy check soft failed | policy_soft_failed
+                sentinel result: false | policies failed | task stage failed | mandatory policies * failed
+                """,
                 unless=" 0 policies failed",
             ),
         ),
@@ -201,7 +218,8 @@ CAUSES = (
     Cause(
         "hcp-operator-suspect",
         "Operator suspected",
-        "The address, token and permissions check out, so the fault lies with the operator, its network or the spec.",
+        "The address, token and permissions check out, so the fault lies with the operator, its network "
+        "or the spec.",
         (
             Step("Read the operator's last error for {object}.", "controller-log"),
             Step("Save a bundle for support.", "bundle"),

@@ -25,7 +25,8 @@ CAUSES = (
                 currently running version of terraform doesn't meet | does not support terraform version
                 incompatible terraform version | remote workspace terraform version * does not match
                 version of terraform * is not compatible | cannot find any of the required binaries
-                incompatible with the current * version of terraform
+                incompatible with the current * version of terraform | terraform version constraint * not
+                requires terraform version | does not satisfy required_version
             """),
         ),
         Weight.EXACT,
@@ -37,7 +38,8 @@ CAUSES = (
         ".terraform.lock.hcl disagrees with the configuration, or with the package that was fetched.",
         (
             Step(
-                "Run `terraform init -upgrade` and `terraform providers lock -platform=linux_amd64`; commit it."
+                "Run `terraform init -upgrade` and `terraform providers lock -platform=linux_amd64`; "
+                "commit it."
             ),
             Step("If the checksum of {provider} changed without reason, do not trust the package."),
         ),
@@ -47,8 +49,9 @@ CAUSES = (
                 does not match configured version constraint | provider dependency changes detected
                 lock file is read-only | recorded in the lock file are inconsistent | no version is selected
                 provider requirements cannot be satisfied by locked dependencies | checksums recorded in the
-                locked version selection * doesn't match | previously-selected version * is no longer available
-                invalid provider lock | required plugins are not installed | init -upgrade to allow selection
+                locked version selection * doesn't match
+                previously-selected version * is no longer available | invalid provider lock
+                required plugins are not installed | init -upgrade to allow selection
                 not consistent with the packages selected in the dependency lock | read dependency lock file
             """),
         ),
@@ -62,17 +65,19 @@ CAUSES = (
         "No release of a provider meets the constraints of all modules at once.",
         (
             Step(
-                "`terraform providers` shows what each module asks of {provider}: loosen one, or update the module."
+                "`terraform providers` shows what each module asks of {provider}: loosen one, or update "
+                "the module."
             ),
         ),
         (
             Rule(
                 """
                 no available releases match | no suitable version is available | no suitable version installed
-                no provider "{provider}" plugins meet the constraint | no available provider "{provider}" plugins
-                incompatible provider version | provider version constraints * conflict
-                incompatible api version with plugin | releases match the given constraints
-            """,
+                no provider "{provider}" plugins meet the constraint
+                no available provider "{provider}" plugins | incompatible provider version
+                provider version constraints * conflict | incompatible api version with plugin
+                releases match the given constraints
+                """,
                 unless="does not have a package available",
             ),
         ),
@@ -91,12 +96,14 @@ CAUSES = (
         (
             Rule("""
                 failed to download module | could not download module | error accessing remote module registry
-                failed to retrieve available versions for module | ^module not found | error downloading modules
-                unresolvable module version constraint | unreadable module directory | module not installed
-                no available version of module | module * has no versions | failed to expand subdir globs
-                error loading modules: | unreadable module subdirectory | cannot be found in the module registry
+                failed to retrieve available versions for module | ^module not found
+                error downloading modules | unresolvable module version constraint
+                unreadable module directory | module not installed | no available version of module
+                module * has no versions | failed to expand subdir globs | error loading modules:
+                unreadable module subdirectory | cannot be found in the module registry
                 invalid response from remote module registry | failed to retrieve a download url for
-                error downloading '*git exited with | module source has changed | download source url
+                error downloading '*git exited with | module source has changed | error downloading module
+                git exited with 128 | error downloading ' | download source url
             """),
         ),
         Weight.STAGE,
@@ -113,14 +120,18 @@ CAUSES = (
         ),
         (
             Rule("""
-                failed to query available provider packages | failed to install provider | error installing provider
-                failed to resolve provider packages | could not retrieve the list of available versions
-                could not resolve provider | error while installing * v | failed to query provider mirror
-                does not have a provider named | does not have a package available | registry service unreachable
-                registry service is unreachable | could not query provider registry | invalid provider registry host
-                not found in any of the search locations | provider "*" not available for installation
-                failed to retrieve authentication checksums | error verifying gpg signature for provider
-                could not connect to registry. | error verifying checksum for provider
+                failed to query available provider packages | failed to install provider
+                error installing provider | failed to resolve provider packages
+                could not retrieve the list of available versions | could not resolve provider
+                error while installing * v | failed to query provider mirror | does not have a provider named
+                does not have a package available | registry service unreachable
+                registry service is unreachable | could not query provider registry
+                invalid provider registry host | not found in any of the search locations
+                provider "*" not available for installation | failed to retrieve authentication checksums
+                error verifying gpg signature for provider | could not connect to registry.
+                error verifying checksum for provider
+                could not satisfy plugin requirements * unknown provider | failed to download provider
+                error downloading provider
             """),
         ),
         Weight.STAGE,

@@ -11,10 +11,12 @@ CAUSES = (
     Cause(
         "load-balancer-sku-mismatch",
         "Load balancer SKU mismatch",
-        "Azure cannot attach a public IP of one SKU to a load balancer of the other, so the Service stays pending.",
+        "Azure cannot attach a public IP of one SKU to a load balancer of the other, so the Service stays"
+        " pending.",
         (
             Step(
-                'Use one SKU for both: load_balancer_sku = "standard" on the cluster, sku = "Standard" on the IP.'
+                'Use one SKU for both: load_balancer_sku = "standard" on the cluster, sku = "Standard" on'
+                " the IP."
             ),
             Step(
                 "Changing either replaces it, so read the plan first. A longer timeout will not help.", "plan"
@@ -23,8 +25,8 @@ CAUSES = (
         (
             Rule("""
                 publicipandlbskudonotmatch | sku load balancer * cannot reference * sku | skudonotmatch
-                differentskuloadbalancersandpublicip | cannot reference standard sku | cannot reference basic sku
-                both basic and standard sku | different sku * load balancer
+                differentskuloadbalancersandpublicip | cannot reference standard sku
+                cannot reference basic sku | both basic and standard sku | different sku * load balancer
             """),
         ),
         Weight.ROOT,
@@ -37,7 +39,9 @@ CAUSES = (
         (Step("The Service's events have the cloud's reason: `kubectl describe service`."),),
         (
             Rule(
-                "syncloadbalancerfailed | failed to ensure load balancer | waiting for service * load balancer",
+                """
+                syncloadbalancerfailed | failed to ensure load balancer | waiting for service * load balancer
+                """,
                 Weight.WRAPPER,
             ),
         ),
@@ -49,14 +53,17 @@ CAUSES = (
         (
             Step("Keep one of {methods}: remove the other from the provider block."),
             Step(
-                "Or keep the kubeconfig out: no config_path or KUBE_CONFIG_PATH (1.x: load_config_file = false)."
+                "Or keep the kubeconfig out: no config_path or KUBE_CONFIG_PATH (1.x: load_config_file = "
+                "false)."
             ),
         ),
         (
             Rule("""
                 more than one authentication method found | found [{methods}], only one is allowed
-                username/password or bearer token may be set, but not both | -data and client-* are both specified
-                execprovider and authprovider cannot be used in combination | authprovider cannot be provided in comb
+                username/password or bearer token may be set, but not both
+                -data and client-* are both specified
+                execprovider and authprovider cannot be used in combination
+                authprovider cannot be provided in comb
                 certificate-authority-data and certificate-authority are both specified
                 specifying a root certificates file with the insecure flag
             """),
@@ -70,7 +77,8 @@ CAUSES = (
         "The Kubernetes or Helm provider has no connection settings, and falls back to localhost.",
         (
             Step(
-                "Set host and credentials, or config_path, in the provider: since 2.0 it ignores ~/.kube/config."
+                "Set host and credentials, or config_path, in the provider: since 2.0 it ignores "
+                "~/.kube/config."
             ),
             Step(
                 "If they come from a cluster in the same run, they are unknown while it is made or replaced."
@@ -79,13 +87,17 @@ CAUSES = (
         ),
         (
             Rule("""
-                http://localhost/api | http://localhost/version | http://localhost:8080/api | http://localhost/openapi
-                http://localhost:8080/version | http://127.0.0.1/api | http://localhost:80/api
-                no configuration has been provided | kubernetes_master | cannot create rest client: no client config
-                connection to the server localhost:8080 was refused | cannot create discovery client: no client config
-                'config_path' refers to an invalid path | default cluster has no server defined
-                kubernetes cluster unreachable$ | .kube/config: no such file | http://localhost:8080/openapi
+                http://localhost/api | http://localhost/version | http://localhost:8080/api
+                http://localhost/openapi | http://localhost:8080/version | http://127.0.0.1/api
+                http://localhost:80/api | no configuration has been provided | kubernetes_master
+                cannot create rest client: no client config
+                connection to the server localhost:8080 was refused
+                cannot create discovery client: no client config | 'config_path' refers to an invalid path
+                default cluster has no server defined | kubernetes cluster unreachable$
+                .kube/config: no such file | http://localhost:8080/openapi
                 unable to load in-cluster configuration | failed to construct rest client
+                kubernetes cluster unreachable: invalid configuration | cannot load kubernetes client config
+                failed to load kubernetes config | error loading config file * kube
             """),
             Rule("dial tcp 127.0.0.1:80: | dial tcp [::1]:80: | dial tcp localhost:80:"),
             Rule("dial tcp 127.0.0.1:8080: | dial tcp [::1]:8080:", within=_KUBERNETES),
@@ -103,7 +115,7 @@ CAUSES = (
                 user "{user}" cannot {action} resource "{kind}" | forbidden: user " | user "*" cannot
                 attempting to grant rbac permissions not currently held | attempt to grant extra privileges
                 cannot * resource "*" in api group | error from server (forbidden)
-            """,
+                """,
                 Weight.STAGE,
             ),
             Rule(
@@ -127,7 +139,7 @@ CAUSES = (
         (
             Rule("""
                 server has asked for the client to provide credentials | you must be logged in to the server
-                ^error: unauthorized$ | error from server (unauthorized)
+                ^unauthorized$ | error from server (unauthorized)
             """),
             Rule(
                 "^unauthorized | 401 unauthorized | reason: unauthorized | invalid bearer token",
@@ -152,7 +164,8 @@ CAUSES = (
         "Something that the chart installed never became ready. Helm does not say what.",
         (
             Step(
-                "Look in the namespace of {resource} for Pods that are not ready, and for a pending LoadBalancer."
+                "Look in the namespace of {resource} for Pods that are not ready, and for a pending "
+                "LoadBalancer."
             ),
             Step(
                 "Their events have the reason. A longer timeout helps only if they do get ready in the end."
@@ -161,8 +174,8 @@ CAUSES = (
         (
             Rule(
                 """
-                    timed out waiting for the condition | context deadline exceeded | would exceed context deadline
-                    resource not ready | deadlineexceeded
+                timed out waiting for the condition | context deadline exceeded
+                would exceed context deadline | resource not ready | deadlineexceeded
                 """,
                 within="""
                     helm | release | installation failed | upgrade failed | post-install | pre-install
@@ -182,7 +195,10 @@ CAUSES = (
         (Step("Check the repository, chart and version of {resource}, and the registry's credentials."),),
         (
             Rule(
-                "could not download chart | not a valid chart repository | chart * not found in | unable to locate chart"
+                """
+                could not download chart | not a valid chart repository | chart * not found in
+                unable to locate chart
+                """
             ),
         ),
         Weight.SYMPTOM,
@@ -193,12 +209,16 @@ CAUSES = (
         "The cluster does not serve that kind or API version.",
         (
             Step(
-                "Install the CRD in an earlier run, or move {resource} to an API version that the cluster has."
+                "Install the CRD in an earlier run, or move {resource} to an API version that the cluster"
+                " has."
             ),
         ),
         (
             Rule(
-                'no matches for kind "{kind}" | ensure crds are installed first | did not recognize groupversionkind'
+                """
+                no matches for kind "{kind}" | ensure crds are installed first
+                did not recognize groupversionkind
+                """
             ),
         ),
         same=("kind",),

@@ -10,7 +10,8 @@ CAUSES = (
         "A server's certificate is expired, for another name, or signed by a CA that the client lacks.",
         (
             Step(
-                "Give the runner the CA of {host} or of the proxy in between (SSL_CERT_FILE), or renew the certificate."
+                "Give the runner the CA of {host} or of the proxy in between (SSL_CERT_FILE), or renew "
+                "the certificate."
             ),
             Step("For a Kubernetes provider, check that cluster_ca_certificate is this cluster's."),
         ),
@@ -50,8 +51,8 @@ CAUSES = (
         (Step("Check the service's status page, then try again.", "reconcile"),),
         (
             Rule("""
-                service unavailable | serviceunavailable | bad gateway | gateway timeout | internal server error
-                internalservererror | internalfailure | googleapi: error 50
+                service unavailable | serviceunavailable | bad gateway | gateway timeout
+                internal server error | internalservererror | internalfailure | googleapi: error 50
             """),
         ),
         Weight.WRAPPER,

@@ -41,9 +41,9 @@ CAUSES = (
                 signal: killed | ^killed$ | killed terraform | killed tofu | killed process | ^killed (
                 line *: * killed | exit code 137 | exit code: 137 | exit status 137 | exited with code 137
                 exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137 | non-zero code: 137
-                low on resource: memory | exceeded * memory limit | paging file is too small
-                signal 9 | signal: sigkill | signal sigkill
-            """,
+                low on resource: memory | exceeded * memory limit | paging file is too small | signal 9
+                signal: sigkill | signal sigkill
+                """,
                 unless="has timed out | context deadline exceeded: signal",
             ),
         ),
@@ -66,9 +66,9 @@ CAUSES = (
                 """
                 ^panic: | stack trace from the terraform-provider-{provider}_v | stack trace from the * plugin
                 the terraform-provider-{provider}_v* plugin crashed | plugin crashed | terraform crash !
-                opentofu crash ! | terraform crashed | fatal error: concurrent map | fatal error: stack overflow
-                invalid memory address or nil pointer dereference | sigsegv
-            """,
+                opentofu crash ! | terraform crashed | fatal error: concurrent map
+                fatal error: stack overflow | invalid memory address or nil pointer dereference | sigsegv
+                """,
                 Weight.ROOT,
             ),
             Rule("""
@@ -80,10 +80,14 @@ CAUSES = (
             """),
             Rule(
                 """
-                code = unavailable desc = transport is closing | code = unavailable desc = error reading from server
+                code = unavailable desc = transport is closing
+                code = unavailable desc = error reading from server
                 code = unavailable desc = connection error: * dial unix | ^unexpected eof$
-            """,
-                unless="error running *: rpc error: code = unavailable | tf-runner",
+                """,
+                unless="""
+                    error running init: rpc error: code = unav | error running plan: rpc error: code = unav
+                    error running apply: rpc error: code = unav
+                """,
             ),
             Rule("failed to instantiate provider | failed to load plugin schemas", Weight.WRAPPER),
         ),
@@ -100,7 +104,9 @@ CAUSES = (
         ),
         (
             Rule(
-                "provider produced inconsistent | provider produced invalid | provider returned invalid result"
+                """
+                provider produced inconsistent | provider produced invalid | provider returned invalid result
+                """
             ),
         ),
     ),
@@ -115,7 +121,8 @@ CAUSES = (
         (
             Rule("""
                 interrupt received | two interrupts received | ^execution halted | ^operation canceled
-                signal: terminated | signal: interrupt | run has timed out | plan has timed out | apply has timed out
+                signal: terminated | signal: interrupt | run has timed out | plan has timed out
+                apply has timed out
             """),
         ),
         Weight.WRAPPER,

@@ -62,9 +62,10 @@ CAUSES = (
                 """
                 violates podsecurity | unable to validate against any security context constraint
                 unable to validate against any pod security policy | podsecuritypolicy: unable to
-                has runasnonroot and image | runasuser breaks non-root policy | no providers available to validate pod
-                must set securitycontext. | unable to validate against any * constraint
-            """,
+                has runasnonroot and image | runasuser breaks non-root policy
+                no providers available to validate pod | must set securitycontext.
+                unable to validate against any * constraint
+                """,
                 unless="would violate",
             ),
             Rule(
@@ -85,9 +86,9 @@ CAUSES = (
         (Step("Raise {quota} in {namespace}, or set the runner's resources to fit. It retries by itself."),),
         (
             Rule("""
-                exceeded quota: {quota}, | exceeded quota: | failed quota: {quota}: | blocked by resource quota
-                runnerquotaexhausted | forbidden: * usage per container is | forbidden: * usage per pod is
-                insufficient quota to match these scopes
+                exceeded quota: {quota}, | exceeded quota: | failed quota: {quota}:
+                blocked by resource quota | runnerquotaexhausted | forbidden: * usage per container is
+                forbidden: * usage per pod is | insufficient quota to match these scopes
             """),
         ),
         Weight.EXACT,
@@ -104,10 +105,11 @@ CAUSES = (
         (
             Rule("""
                 failed to pull image "{image}" | back-off pulling image "{image}" | failed to pull image
-                imagepullbackoff | errimagepull | errimageneverpull | invalidimagename | back-off pulling image
-                failed to pull and unpack image | pull access denied | trying and failing to pull image
-                image can't be pulled | manifest for * not found | failed to apply default image tag
-                reached your pull rate limit
+                imagepullbackoff | errimagepull | errimageneverpull | invalidimagename
+                back-off pulling image | failed to pull and unpack image | pull access denied
+                trying and failing to pull image | image can't be pulled | manifest for * not found
+                failed to apply default image tag | reached your pull rate limit | no matching manifest for
+                pull qps exceeded
             """),
         ),
         Weight.STAGE,
@@ -133,16 +135,19 @@ CAUSES = (
     Cause(
         "workload-identity-unreadable",
         "Identity token unreadable",
-        "The projected token belongs to another user, usually because an init container runs with another UID.",
+        "The projected token belongs to another user, usually because an init container runs with another"
+        " UID.",
         (
             Step("Give every container, init containers too, the runner's UID: runAsUser: 65532."),
             Step("Or set fsGroup in the Pod's securityContext."),
         ),
         (
             Rule("""
-                /var/run/secrets/eks.amazonaws.com/*permission denied | /var/run/secrets/azure/*permission denied
-                /var/run/secrets/pods.eks.amazonaws.com/*permission denied | /var/run/secrets/*token*permission denied
-                permission denied*/var/run/secrets/ | unable to read file at /var/run/secrets/
+                /var/run/secrets/eks.amazonaws.com/*permission denied
+                /var/run/secrets/azure/*permission denied
+                /var/run/secrets/pods.eks.amazonaws.com/*permission denied
+                /var/run/secrets/*token*permission denied | permission denied*/var/run/secrets/
+                unable to read file at /var/run/secrets/
             """),
         ),
         Weight.EXACT,
@@ -165,11 +170,15 @@ CAUSES = (
                 failed to get tls secret | failed to generate tls
             """),
             Rule(
-                "authentication handshake failed", within="error running | runner | :30000 | .pod. | upload"
+                "authentication handshake failed",
+                within="error running | runner | :30000 | .pod. | upload",
+                unless="^error: ",
             ),
             Rule(
                 "x509: | tls: bad certificate | tls: unknown certificate | tls: expired certificate",
-                within=":30000 | .pod.cluster | lookuporcreaterunner | runnerconnectionfailed | create runner",
+                within="""
+                    :30000 | .pod.cluster | lookuporcreaterunner | runnerconnectionfailed | create runner
+                """,
             ),
         ),
         Weight.EXACT,
@@ -188,8 +197,8 @@ CAUSES = (
         ),
         (
             Rule("""
-                instance id is empty | no tf instance found | crashloopbackoff | back-off restarting failed container
-                createcontainerconfigerror | was evicted
+                instance id is empty | no tf instance found | crashloopbackoff
+                back-off restarting failed container | createcontainerconfigerror | was evicted
             """),
         ),
         Weight.SYMPTOM,
@@ -201,15 +210,17 @@ CAUSES = (
         (
             Step("See whether the runner Pod started at all.", "events"),
             Step(
-                "If it runs, let the controller reach port 30000 in {namespace}: NetworkPolicy, mesh, Pod DNS."
+                "If it runs, let the controller reach port 30000 in {namespace}: NetworkPolicy, mesh, Pod"
+                " DNS."
             ),
         ),
         (
             Rule("dial tcp *:30000 | lookup *.pod.cluster.local | .pod.cluster.local:30000"),
             Rule(
                 """
-                    deadline exceeded | deadlineexceeded | code = unavailable | timed out waiting for the condition
-                    connection refused | i/o timeout | no such host | produced zero addresses
+                deadline exceeded | deadlineexceeded | code = unavailable
+                timed out waiting for the condition | connection refused | i/o timeout | no such host
+                produced zero addresses
                 """,
                 within="""
                     lookuporcreaterunner | create runner | runner pod | runnerconnectionfailed | upload source
@@ -219,16 +230,18 @@ CAUSES = (
             ),
             Rule(
                 """
-                code = unavailable desc = connection error: * dial tcp | code = unavailable desc = name resolver
-                code = unavailable desc = last connection error | code = unavailable desc = last resolver error
-                error running *: rpc error: code = unavailable | latest balancer error
-                failed to obtain pod ip | failed to wait for pod | failed to create and obtain pod ip
-                waiting for connections to become ready
-            """,
+                code = unavailable desc = connection error: * dial tcp
+                code = unavailable desc = name resolver | code = unavailable desc = last connection error
+                code = unavailable desc = last resolver error | error running *: rpc error: code = unavailable
+                latest balancer error | failed to obtain pod ip | failed to wait for pod
+                failed to create and obtain pod ip | waiting for connections to become ready
+                """,
                 unless="^error: ",
             ),
             Rule(
-                "runner pod did not become ready | unable to lookup or create runner | runnerconnectionfailed",
+                """
+                runner pod did not become ready | unable to lookup or create runner | runnerconnectionfailed
+                """,
                 Weight.HINT,
             ),
         ),

@@ -15,7 +15,8 @@ CAUSES = (
         "The state or plan does not fit in a Kubernetes Secret or ConfigMap, which holds 1 MiB.",
         (
             Step(
-                "For a plan: upgrade the controller to one that stores it in chunks, or stop storing it readable."
+                "For a plan: upgrade the controller to one that stores it in chunks, or stop storing it "
+                "readable."
             ),
             Step(
                 "For state: split the configuration, or move to a backend such as S3, GCS or Azure Storage."
@@ -28,7 +29,9 @@ CAUSES = (
             """),
             Rule(
                 "too long: m | entity too large | payload too large | larger than max | too large",
-                within="tfstate | tfplan | saving state | save state | uploading state | saving plan | persist",
+                within="""
+                    tfstate | tfplan | saving state | save state | uploading state | saving plan | persist
+                """,
             ),
         ),
         Weight.ROOT,
@@ -40,11 +43,13 @@ CAUSES = (
         (Step("Run at least the version that wrote the state. Do not edit the version in it by hand."),),
         (
             Rule("""
-                state snapshot was created by | which is newer than current | managed by newer provider version
-                created by a newer provider version | state file uses format version | written by a future terraform
-                does not support state version | state file was created by terraform | future version of terraform
-                state file was created by opentofu | created by a newer version of terraform
-                state * newer version of terraform | unsupported backend state version
+                state snapshot was created by | which is newer than current
+                managed by newer provider version | created by a newer provider version
+                state file uses format version | written by a future terraform
+                does not support state version | state file was created by terraform
+                future version of terraform | state file was created by opentofu
+                created by a newer version of terraform | state * newer version of terraform
+                unsupported backend state version
             """),
         ),
         Weight.EXACT,
@@ -60,7 +65,7 @@ CAUSES = (
         ),
         (
             Rule("""
-                failed to persist state | failed to save state | error saving state | errored.tfstate
+                failed to persist state | failed to save state | error saving state | file "errored.tfstate"
                 failed to upload state | error uploading state | failed to write state | error writing state
                 failed to serialize state | prevented terraform from writing the updated state
             """),
@@ -75,27 +80,32 @@ CAUSES = (
         (
             Step("Stop further runs, and copy the state as it is now.", "suspend"),
             Step(
-                "Restore the last good version. If only DynamoDB's digest is stale, set the one in the message."
+                "Restore the last good version. If only DynamoDB's digest is stale, set the one in the "
+                "message."
             ),
         ),
         (
             Rule("""
                 state file could not be parsed | state data in s3 does not have the expected content
-                state file does not have a "version" attribute | decoding state file failed | invalid state file
-                unsupported state file format | error decoding state | failed to decode state | state is corrupt
+                state file does not have a "version" attribute | decoding state file failed
+                decoding state file version failed | failed to parse terraform state
+                unable to decode * state | error reading state: * syntax | corrupted state | corrupt state
+                invalid state file | unsupported state file format | error decoding state
+                failed to decode state | state is corrupt
                 checksum calculated for the state stored in s3 does not match | state file is corrupt
                 duplicate resource instance in state | instance * appears multiple times in the state
                 version in the state file is | invalid resource instance data in state | failed to parse state
-                state file has invalid syntax | state file field * has invalid value | md5 does not match * state
+                state file has invalid syntax | state file field * has invalid value
+                md5 does not match * state
             """),
             Rule(
                 """
-                    unexpected end of json input | invalid character | gzip: invalid | unexpected eof
-                    illegal base64 data | flate: corrupt input | decryption failed | cannot unmarshal
+                unexpected end of json input | invalid character | gzip: invalid | unexpected eof
+                illegal base64 data | flate: corrupt input | decryption failed | cannot unmarshal
                 """,
                 within="""
-                    loading state | load state | refreshing state: unexp | refreshing state: inv | reading state
-                    read state | state file | refreshing state: gzip | state lock
+                    loading state | load state | refreshing state: unexp | refreshing state: inv
+                    reading state | read state | state file | refreshing state: gzip | state lock
                 """,
             ),
         ),
@@ -122,10 +132,11 @@ CAUSES = (
         (
             Rule(
                 """
-                lock info: id: | state is already locked | state blob is already locked | workspace already locked
-                workspace is already locked | locked with lock identifier | remote state already locked
-                workspace is locked | workspace * is currently locked | already locked by
-            """,
+                lock info: id: | state is already locked | state blob is already locked
+                workspace already locked | workspace is already locked | locked with lock identifier
+                remote state already locked | workspace is locked | workspace * is currently locked
+                already locked by | state is locked | state is currently locked
+                """,
                 Weight.STAGE,
                 unless="releasing the state lock",
             ),
@@ -133,13 +144,14 @@ CAUSES = (
                 """
                 acquiring the state lock | error locking state | failed to lock state | failed to lock * state
                 releasing the state lock | failed to unlock state | state locked | locking destination state
-            """,
+                """,
                 Weight.WRAPPER,
             ),
             Rule(
                 """
-                    conditionalcheckfailed | conditionnotmet | preconditionfailed | resource temporarily unavailable
-                    leasealreadypresent | already a lease present | already exists
+                conditionalcheckfailed | conditionnotmet | preconditionfailed
+                resource temporarily unavailable | leasealreadypresent | already a lease present
+                already exists
                 """,
                 Weight.STAGE,
                 within="state lock | locking state | .tflock | lock state",
@@ -154,8 +166,10 @@ CAUSES = (
         (Step("Plan again, and review the new plan.", "replan"),),
         (
             Rule("""
-                saved plan is stale | plan file can no longer be applied | saved plan does not match
-                no plan secrets found for plan | pending plan * does not match secret | error getting plan secret
+                saved plan is stale | plan file * is stale | plan is no longer valid
+                plan was generated * different state | plan file can no longer be applied
+                saved plan does not match | no plan secrets found for plan
+                pending plan * does not match secret | error getting plan secret
                 plan was created against an older state | plan files cannot be transferred between
                 plan file was created by * but this is | created from a different state lineage
                 saved plan is discarded | plan is stale
@@ -177,43 +191,55 @@ CAUSES = (
         (
             Rule(
                 """
-                backend configuration changed | backend initialization required | backend reinitialization required
-                unsupported backend type | invalid backend configuration | no backend type named
-                duplicate backend configuration | secret_suffix | failed to initialize kubernetes configuration
-                s3 bucket does not exist | s3 bucket "*" does not exist | referenced s3 bucket must have been
+                backend configuration changed | backend initialization required
+                backend reinitialization required | unsupported backend type | invalid backend configuration
+                no backend type named | duplicate backend configuration | secret_suffix must
+                "secret_suffix" is required | "secret_suffix": required
+                failed to initialize kubernetes configuration | s3 bucket does not exist
+                s3 bucket "*" does not exist | referenced s3 bucket must have been
                 unable to write backend config | spec.cloud requires | backend configuration block has changed
-                change in the backend configuration | -backend-config | both a backend and * configuration
-                invalid workspaces configuration | workspaces not supported | by the s3 backend
-                can't ask approval for state migration | error asking for state migration | unknown backend
-                cloud initialization required | terraform initialization required | required by the backend
-            """,
+                change in the backend configuration | backend configuration argument
+                both a backend and * configuration | invalid workspaces configuration
+                workspaces not supported | by the s3 backend | can't ask approval for state migration
+                error asking for state migration | unknown backend | cloud initialization required
+                terraform initialization required | required by the backend
+                """,
                 Weight.EXACT,
             ),
             Rule(
                 """
-                    nosuchbucket | bucket doesn't exist | bucket does not exist | containernotfound
-                    resourcegroupnotfound | resourcenotfound | storage account * not found | bucketregionerror
-                    permanentredirect | authorizationheadermalformed | invalidbucketname | required field is not set
-                    missing region value | invalid region | invalid aws region | region must be set | statuscode: 301
-                    must be specified | cannot be empty | missing required value | cannot be blank
-                    no configuration has been provided | http://localhost/ | namespaces "*" not found
+                nosuchbucket | bucket doesn't exist | bucket does not exist | containernotfound
+                resourcegroupnotfound | resourcenotfound | storage account * not found | bucketregionerror
+                permanentredirect | authorizationheadermalformed | invalidbucketname
+                required field is not set | missing region value | invalid region | invalid aws region
+                region must be set | statuscode: 301 | must be specified | specified resource does not exist
+                specified container does not exist | could not be found | was not found | non-existent
+                cannot be empty | missing required value | cannot be blank
+                no configuration has been provided | http://localhost/ | namespaces "*" not found
                 """,
                 Weight.STAGE,
                 within=_BACKEND,
-                unless="refreshing state: * error(s) | one of `access_key`, * azure cli",
+                unless="refreshing state: * occurred",
             ),
             Rule(
-                "variables not allowed | unsupported argument | missing required argument | invalid value",
-                Weight.ROOT,
-                within="initializing the backend | backend ",
-                unless='in module | in resource | in provider | in variable | module " | resource "',
+                """
+                variables not allowed | unsupported argument | missing required argument | invalid value
+                unsupported block type
+                """,
+                Weight.EXACT,
+                within='initializing the backend | backend "',
+                unless="""
+                    module " | resource " | provider " | variable " | data " | output " | locals | .tfvars
+                """,
             ),
             Rule("""
-                failed to get existing workspaces | error configuring * backend | error configuring the backend
-                error loading state | failed to load state | error inspecting states | failed to configure * backend
-                failed to select workspace | error loading backend config | error initializing * backend
+                failed to get existing workspaces | error configuring * backend
+                error configuring the backend | error loading state | failed to load state
+                error inspecting states | failed to configure * backend | failed to select workspace
+                error loading backend config | error initializing * backend
                 unable to access object * in s3 bucket | currently selected workspace * does not exist
-                failed to load backend | error refreshing state: http remote state | backendconfigurationfailed
+                failed to load backend | error refreshing state: http remote state
+                backendconfigurationfailed
             """),
             Rule("^error: ", Weight.UNRECOGNISED, within="initializing the backend..."),
         ),

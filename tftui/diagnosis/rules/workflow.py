@@ -17,19 +17,22 @@ CAUSES = (
                 """
                 could not resolve source | unable to fetch source | failed to checkout and determine revision
                 unable to clone | unable to list remote | source is not ready | could not get source object
-                failed to download artifact | terraform path * not found | terraform path not found
+                failed to download artifact | to download artifact from | failed to verify artifact
+                failed to extract archive | artifact path not found | failed to list tags
+                git repository * not found | terraform path * not found | terraform path not found
                 source '*' not found | .source.toolkit.fluxcd.io "*" not found | failed to pull artifact
                 failed to determine artifact digest | no tag matches semver | remote has no head
-                credentials secret * not found | failed to configure authentication options | gitoperationfailed
-                failed to get secret '* | failed to list refs | failed to download archive | artifact not found
-            """,
+                credentials secret * not found | failed to configure authentication options
+                gitoperationfailed | failed to get secret '* | failed to list refs
+                failed to download archive | artifact not found
+                """,
                 Weight.STAGE,
             ),
             Rule("""
                 couldn't find remote ref | knownhosts: key | ssh: handshake failed | repository not found
                 branch "*" not found | tag "*" not found | reference not found | reference "*" not found
-                could not read from remote repository | permission denied (publickey) | could not read username
-                host key verification failed
+                could not read from remote repository | permission denied (publickey)
+                could not read username | host key verification failed
             """),
             Rule("sourcefetchfailed | artifactfailed | unable to upload source", Weight.HINT),
         ),
@@ -43,7 +46,8 @@ CAUSES = (
         "The controller does not follow references across namespaces.",
         (
             Step(
-                "Keep the reference inside {namespace}, or let the controller allow cross-namespace references."
+                "Keep the reference inside {namespace}, or let the controller allow cross-namespace "
+                "references."
             ),
         ),
         (Rule("cross-namespace references have been disabled | source '*' access denied", Weight.EXACT),),
@@ -91,9 +95,9 @@ CAUSES = (
         (
             Rule(
                 """
-                tcp health check | http health check | health check "*" failed | output for health checks
-                healthchecksfailed
-            """,
+                health check * failed: | health check * returned | failed to perform * health check
+                health check error: | health check "*" failed | output for health checks | healthchecksfailed
+                """,
                 unless="^error: | succeeded",
             ),
         ),
@@ -119,7 +123,10 @@ CAUSES = (
         ),
         (
             Rule(
-                "deletion in progress, but blocked | waiting for a dependant to be deleted | deletionblockedbydependants"
+                """
+                deletion in progress, but blocked | waiting for a dependant to be deleted
+                deletionblockedbydependants
+                """
             ),
         ),
         same=("object",),
@@ -131,7 +138,10 @@ CAUSES = (
         (Step("Create {dependency}, or correct spec.dependsOn.", "dependencies"),),
         (
             Rule(
-                "unable to get dependency {dependency}: * not found | unable to get '{dependency}' dependency: * not found"
+                """
+                unable to get dependency {dependency}: * not found
+                unable to get '{dependency}' dependency: * not found
+                """
             ),
         ),
         same=("dependency",),
@@ -195,7 +205,8 @@ CAUSES = (
         "Runs stop after init and wait for a person, or fail if the controller does not allow that.",
         (
             Step(
-                "Remove spec.breakTheGlass and its annotation from {object}, and /tmp/.break-glass from a waiting runner."
+                "Remove spec.breakTheGlass and its annotation from {object}, and /tmp/.break-glass from a"
+                " waiting runner."
             ),
         ),
         (Rule("breaking the glass | break the glass is not allowed"),),
@@ -224,7 +235,8 @@ CAUSES = (
         "Argo CD's web interface has no Terraform pages.",
         (
             Step(
-                "Apply the extension's patch to argocd-server. The Helm chart names its container `server`: match that."
+                "Apply the extension's patch to argocd-server. The Helm chart names its container "
+                "`server`: match that."
             ),
         ),
         (Rule('deployment "argocd-server" is invalid: *image: required value'),),
@@ -242,3 +254,9 @@ CAUSES = (
         weight=Weight.UNRECOGNISED,
     ),
 )
+
+# Errors by their form, of a kind that healthy runs have. With -detailed-exitcode, 2 means "has changes".
+HARMLESS = """
+    the object has been modified; please apply | driftdetected | drift detected | exited with code 2$
+    exit code 2$
+"""

@@ -1,0 +1,80 @@
+"""How fast diagnosis is, in CPU time: on a long log, on hostile lines, and over a fleet."""
+
+import io
+import time
+import tracemalloc
+
+from tests.support.diagnosis import failing, stack, why
+from tftui.diagnosis.explain import explain
+from tftui.diagnosis.grouping import group_findings
+from tftui.model.stack import Phase
+
+MEGABYTE = 1_000_000
+TRACE = (
+    '2026-03-02T09:00:00.000Z [TRACE] dag/walk: vertex "module.shop.var.name" is waiting for "module.shop"\n'
+    * 6
+    + "2026-03-02T09:00:00.001Z [DEBUG] provider.terraform-provider-aws: Received response: errors=0\n"
+    + "2026-03-02T09:00:00.002Z [TRACE] Completed graph transform with new graph:\n"
+    + "  module.shop.aws_vpc.main (expand) - *terraform.nodeExpandPlannableResource\n" * 2
+)
+REPEATED = (
+    "a",
+    " ",
+    '"',
+    "\\",
+    "│ ",
+    "Error: ",
+    'user "a" cannot ',
+    '{"level":"error",',
+    "1 ",
+    "(",
+    "a-",
+    "\x1b[",
+)
+ERRORS = (
+    "reading VPC (vpc-{n}): ExpiredToken: The security token included in the request is expired",
+    'Unsupported argument\n\n  on main.tf line {n}:\n\nAn argument named "a{n}" is not expected here.',
+    "creating widget w-{n}: the service is out of gears, and gave no further reason for it",
+)
+
+
+def seconds(work, *arguments):
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
+def flood(megabytes):
+    return io.BytesIO((TRACE * (megabytes * MEGABYTE // len(TRACE)) + "Killed\n").encode())
+
+
+def peak_megabytes(file):
+    tracemalloc.start()
+    explain(file)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / MEGABYTE
+
+
+def line_seconds(piece, size):
+    return seconds(explain, io.BytesIO(f"Error: {piece * (size // len(piece))}".encode()))
+
+
+def diagnose_fleet(stacks):
+    return group_findings(stacks, {ref: why(subject) for ref, subject in stacks.items()})
+
+
+def main():
+    broken = [failing(ERRORS[n % len(ERRORS)].format(n=n), f"bad-{n}") for n in range(500)]
+    fleet = {each.ref: each for each in [*broken, *(stack(f"good-{n}", Phase.READY) for n in range(4500))]}
+    print(f"5,000 objects, 500 failing, first call: {seconds(diagnose_fleet, fleet):.2f} s")
+    print(f"TRACE output: {40 / seconds(explain, flood(40)):.0f} MB/s")
+    for megabytes in (4, 16):
+        print(f"Peak memory on {megabytes} MB: {peak_megabytes(flood(megabytes)):.1f} MB")
+    for size in (MEGABYTE, 4 * MEGABYTE):
+        slowest, piece = max((line_seconds(piece, size), piece) for piece in REPEATED)
+        print(f"Slowest line of {size // MEGABYTE} MB: {slowest:.2f} s, of {piece!r}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+import gzip
+import io
+import random
+import tracemalloc
+
+import pytest
+
+from tests.support.diagnosis import causes, explained
+from tftui.diagnosis.explain import explain
+from tftui.errors import TftuiError
+
+TRACE = '2026-03-02T09:00:00.000Z [TRACE] dag/walk: vertex "root" is waiting for "module.shop (close)"\n'
+UNSET = """\
+Error: No value for required variable
+
+  on variables.tf line 3:
+   3: variable "region" {
+
+The root module input variable "region" is not set, and has no default value.
+"""
+LOCALHOST = 'Error: Get "http://localhost/api/v1/pods": dial tcp 127.0.0.1:80: connect: connection refused\n'
+HEALTHY = {
+    "values in a plan": """
+  + resource "aws_ssm_parameter" "runbook" {
+      + name  = "Error: ExpiredToken"
+      + value = <<-EOT
+            Error: Error acquiring the state lock
+            Killed
+        EOT
+      + list  = [
+          + "no space left on device",
+        ]
+    }
+""",
+    "values in an old plan": '  + aws_sns_topic.alarm\n      display_name:   "out of memory"\n',
+    "outputs": "Apply complete!\n\nOutputs:\n\nhelp = <<EOT\nError: AccessDenied\n╷\n│ Killed\nEOT\n",
+    "a framed warning": "╷\n│ Warning: Check block assertion failed\n│\n│ Error: AccessDenied\n╵\n",
+    "a bare warning": "job 12: Warning: Value for undeclared variable\n\nThe name is not expected here.\n",
+    "a PSA warning": 'Warning: would violate PodSecurity "restricted:latest": must set securityContext.x\n',
+    "debug lines": TRACE + '[DEBUG] provider.stdio: err="code = Unavailable desc = transport is closing"\n',
+    "an error level that means nothing": "2026/03/02 09:00:00 [ERROR] AttachSchemaTransformer: No schema\n",
+    "a retry that worked": "[DEBUG] Response:\n<Code>Throttling</Code> Rate exceeded\nApply complete!\n",
+    "a provisioner's words": "null_resource.a (local-exec): Error: it already exists\nApply complete!\n",
+    "a command line": "terraform init -backend-config=secret_suffix=shop\n",
+    "a conflict": '{"level":"error","error":"the object has been modified; please apply your changes"}',
+    "exit code 2": "Plan: 1 to add, 0 to change, 0 to destroy.\nError: Terraform exited with code 2.\n",
+}
+
+
+@pytest.mark.parametrize("name", HEALTHY)
+def test_healthy_output_raises_nothing(name):
+    assert explained(HEALTHY[name]) == []
+
+
+def test_an_error_that_a_later_run_got_over_is_only_a_note():
+    [finding] = explained(
+        "Error: reading zone: Throttling: Rate exceeded\n\nApply complete! Resources: 1 added.\n"
+    )
+    assert (finding.cause, finding.severity) == ("cloud-rate-limited", "info")
+
+
+def test_a_partial_plan_is_no_success():
+    text = "Error: Instance cannot be destroyed\n... but then encountered a problem:\nPlan: 0 to add\n"
+    assert explained(text)[0].severity == "error"
+
+
+def test_a_finding_has_the_specifics_the_evidence_and_steps_with_real_names():
+    [finding] = explained(UNSET)
+    assert '"region" is not set' in finding.summary
+    assert finding.summary.endswith("(variables.tf line 3)")
+    assert '3: variable "region" {' in finding.evidence[0].text
+    assert finding.next[0].text.startswith("Give region a value")
+
+
+def test_the_missing_permission_stays_in_a_long_summary_and_the_request_id_does_not():
+    [finding] = explained(
+        f"Error: {'a long way ' * 30}: request id: 1f2e3d, "
+        "User: ci is not authorized to perform: s3:PutObject"
+    )
+    assert "s3:PutObject" in finding.summary
+    assert "1f2e3d" not in finding.summary
+    assert finding.next[0].text.startswith("Allow s3:PutObject for ci")
+
+
+def test_the_source_that_an_error_quotes_is_not_read_as_the_error():
+    text = 'Error: Novel mistake\n\n  on main.tf line 2, in locals:\n   2:   a = "no space left on device"\n'
+    assert causes(explained(text)) == ["configuration-invalid"]
+
+
+def test_a_timeout_is_helms_only_if_helm_was_waiting():
+    error = "Error: context deadline exceeded\n\n  with {},\n"
+    assert causes(explained(error.format("helm_release.ingress"))) == ["helm-release-timeout"]
+    assert causes(explained(error.format("azurerm_subnet.a"))) == ["cloud-wait-timeout"]
+
+
+def test_a_word_broken_at_the_terminals_edge_is_mended():
+    text = "Error: reading the bucket of the shop's pictures: ExpiredToken: try again"
+    assert causes(explained(f"{text[:55]}\n{text[55:]}")) == ["credentials-expired"]
+
+
+def test_the_holder_of_a_lock_is_named_and_unlocking_is_not_advised():
+    [finding] = explained(
+        "Error: Error acquiring the state lock\n\nLock Info:\n  ID: 7a\n  Who: oncall@laptop\n"
+    )
+    assert finding.summary == "Locked by oncall@vm, holder unknown (lock 7a)"
+    assert "unlock" not in [step.command for step in finding.next]
+
+
+def test_a_kill_is_found_behind_a_flood_that_is_called_harmless():
+    [finding] = explained(TRACE * 500 + "Killed\n")
+    assert finding.cause == "out-of-memory"
+    assert finding.evidence[-1].text.startswith("500 TRACE and DEBUG lines")
+
+
+def test_a_panic_explains_the_plugin_that_did_not_respond():
+    [finding] = explained(
+        "╷\n│ Error: Plugin did not respond\n╵\n\nStack trace from the terraform-provider-dns_v3.0.0 plugin:\n\n"
+        "panic: index out of range\n"
+    )
+    assert "panic: index out of range" in finding.summary
+    assert "version of dns" in finding.next[1].text
+
+
+def test_the_last_good_log_shows_which_provider_moved_and_what_to_pin():
+    good = io.BytesIO(b"- Installed hashicorp/kubernetes v1.13.3 (signed by HashiCorp)\n")
+    bad = io.BytesIO(b"- Installed hashicorp/kubernetes v2.0.2 (signed by HashiCorp)\n" + LOCALHOST.encode())
+    error, upgrade = explain(bad, good)
+    assert (error.cause, upgrade.cause) == ("kube-provider-unconfigured", "provider-upgraded")
+    assert "kubernetes went from 1.13.3 to 2.0.2" in upgrade.summary
+    assert 'version = "~> 1.13"' in upgrade.next[0].text
+
+
+@pytest.mark.parametrize(
+    "data", [gzip.compress(UNSET.encode()), UNSET.encode("utf-16"), UNSET.encode("utf-8-sig")]
+)
+def test_packing_and_encoding_change_nothing(data):
+    assert explain(io.BytesIO(data)) == explained(UNSET)
+
+
+@pytest.mark.parametrize(
+    ("data", "said"), [(b"", "empty"), (b" \n\n", "empty"), (bytes(range(256)), "not text")]
+)
+def test_input_that_is_no_log_gets_a_clear_error(data, said):
+    with pytest.raises(TftuiError, match=said):
+        explain(io.BytesIO(data))
+
+
+def test_memory_does_not_grow_with_the_number_of_errors():
+    def peak(errors):
+        file = io.BytesIO(b"".join(b"Error: number %d %s\n" % (n, b"word " * 400) for n in range(errors)))
+        tracemalloc.start()
+        explain(file)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    assert peak(4000) < 1.5 * peak(1500)
+
+
+def test_any_jumble_of_output_gives_clean_one_line_summaries():
+    chance = random.Random(4)
+    pieces = [
+        *(UNSET + LOCALHOST + "".join(HEALTHY.values())).split(" "),
+        *'\n\n\n│╷╵"{\\',
+        "\\u001b[2J",
+        "\\ud800",
+    ]
+    summaries = [
+        finding.summary
+        for _ in range(300)
+        for finding in explained("x" + " ".join(chance.choices(pieces, k=chance.randint(1, 60))))
+    ]
+    assert len(summaries) > 50
+    assert all(summary and summary.isprintable() for summary in summaries)

@@ -1,0 +1,37 @@
+"""Writes docs/causes.md from the rules. Run it from the top of the checkout."""
+
+from pathlib import Path
+
+from tftui.diagnosis.cause import Cause
+from tftui.diagnosis.rules import FAMILIES
+from tftui.diagnosis.wording import fill
+
+PAGE = Path("docs/causes.md")
+
+_INTRODUCTION = """\
+# Causes
+
+`tftui why`, `tftui explain` and the console name what is wrong with one of these ids. Scripts can rely on
+them. A real finding also quotes its evidence, and has the real names in its steps.
+
+When an error fits several, the most specific wins: a lock that cannot be taken for lack of permission is a
+permission problem. An error that is followed by a successful run is only a note.
+
+This page is made from `tftui/diagnosis/rules/` by `python -m tftui.diagnosis.catalogue`.
+"""
+
+
+def catalogue() -> str:
+    sections = [_INTRODUCTION]
+    for family, causes in FAMILIES.items():
+        sections += [f"## {family}\n", *map(_entry, causes)]
+    return "\n".join(sections)
+
+
+def _entry(cause: Cause) -> str:
+    steps = "".join(f"- {fill(step.text, {})}\n" for step in cause.steps)
+    return f"### `{cause.id}`\n{cause.title} ({cause.severity}). {cause.meaning}\n\n{steps}"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(catalogue(), encoding="utf-8")
