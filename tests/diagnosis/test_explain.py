@@ -99,9 +99,7 @@ def test_a_word_broken_at_the_terminals_edge_is_mended():
 
 
 def test_the_holder_of_a_lock_is_named_and_unlocking_is_not_advised():
-    [finding] = explained(
-        "Error: Error acquiring the state lock\n\nLock Info:\n  ID: 7a\n  Who: oncall@laptop\n"
-    )
+    [finding] = explained("Error: Error acquiring the state lock\n\nLock Info:\n  ID: 7a\n  Who: oncall@vm\n")
     assert finding.summary == "Locked by oncall@vm, holder unknown (lock 7a)"
     assert "unlock" not in [step.command for step in finding.next]
 
@@ -114,7 +112,8 @@ def test_a_kill_is_found_behind_a_flood_that_is_called_harmless():
 
 def test_a_panic_explains_the_plugin_that_did_not_respond():
     [finding] = explained(
-        "╷\n│ Error: Plugin did not respond\n╵\n\nStack trace from the terraform-provider-dns_v3.0.0 plugin:\n\n"
+        "╷\n│ Error: Plugin did not respond\n╵\n\n"
+        "Stack trace from the terraform-provider-dns_v3.0.0 plugin:\n\n"
         "panic: index out of range\n"
     )
     assert "panic: index out of range" in finding.summary

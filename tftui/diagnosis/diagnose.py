@@ -29,6 +29,8 @@ def diagnose(evidence: Evidence) -> list[Finding]:
     stack = evidence.stack
     if stack is None:
         return [lead.finding for lead in _ranked([], _observed(evidence.observations, None))]
+    if stack.phase is Phase.READY and not (stack.flags or stack.observations or evidence.observations):
+        return []
     stated = _stated(evidence, stack)
     found = _observed((*stack.observations, *evidence.observations), stack.ref)
     if any(map(stack.has, _UNSETTLED)):

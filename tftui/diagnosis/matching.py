@@ -1,6 +1,6 @@
 """Names the cause of a passage, by the rule tables."""
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -57,11 +57,7 @@ def _without_hard_wraps(passage: Passage) -> str:
 
 
 def _best_rule(searched: Subject, context: str) -> Match | None:
-    folded = searched.folded
-    rules, literals = _index()
-    possible = {position for literal, position in literals if literal in folded}
-    for position in sorted(possible):
-        weight, cause, rule = rules[position]
+    for weight, cause, rule in _possible_rules(searched.folded):
         if rule.spelt not in searched.text or not (hits := find(rule.phrases, searched)):
             continue
         if rule.within or rule.unless:
@@ -73,6 +69,13 @@ def _best_rule(searched: Subject, context: str) -> Match | None:
             details = hit.details | details
         return Match(cause, weight, searched, Hit(hits[0].start, hits[0].end, details))
     return None
+
+
+@lru_cache(maxsize=128)
+def _possible_rules(folded: str) -> list[tuple[Weight, Cause, Rule]]:
+    """Cached, because the messages of a fleet share their wrappers."""
+    rules, literals = _index()
+    return [rules[at] for at in sorted({at for literal, at in literals if literal in folded})]
 
 
 @cache
