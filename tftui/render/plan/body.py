@@ -5,7 +5,7 @@ from itertools import groupby, zip_longest
 
 from msgspec import Struct
 
-from tftui.terraform.plan.model import Attribute, Mark, Shape
+from tftui.terraform.plan.model import BLANKS, FORCES, HIDDEN, Attribute, Mark, Shape
 from tftui.text.safe import plural
 
 _BRACKETS = {
@@ -17,11 +17,11 @@ _BRACKETS = {
 }
 # Unchanged, but they say which thing is changing.
 _IDENTIFYING = frozenset({"id", "name", "Sid"})
-_CONTEXT = {Shape.HEREDOC: 3, Shape.LIST: 1}
+_SEQUENCES = {Shape.HEREDOC: ("line", 3), Shape.LIST: ("element", 1)}
 _LONGEST_ALIGNED_NAME = 24
 
 
-class Item(Struct, gc=False):
+class Item(Struct, frozen=True, gc=False):
     """One line of the diff. A side that does not exist is None."""
 
     depth: int
@@ -34,106 +34,92 @@ class Item(Struct, gc=False):
 
     @property
     def text(self) -> str:
-        return f"{self.head}{self.before or ''}\n{self.head}{self.after or ''}"
+        tail = FORCES if self.forces_replacement else ""
+        return f"{self.head}{self.before or ''}\n{self.head}{self.after or ''}{tail}"
 
 
 def items(attributes: Sequence[Attribute], *, unchanged: bool, name: str = "") -> list[Item]:
     """`name` stands in for an output's, which its value does not carry."""
     found: list[Item] = []
-    _add_all(found, attributes, Shape.OBJECT, 0, unchanged, name)
+    _add_members(found, attributes, 0, unchanged, name)
     return found
 
 
-def _add_all(
-    found: list[Item], nodes: Sequence[Attribute], parent: Shape, depth: int, unchanged: bool, name: str = ""
+def _add_members(
+    found: list[Item], nodes: Sequence[Attribute], depth: int, unchanged: bool, name: str = ""
 ) -> None:
-    shown = _shown(nodes, parent) if not unchanged and any(n.mark is Mark.SAME for n in nodes) else None
-    if parent in _CONTEXT:
-        noun = "line" if parent is Shape.HEREDOC else "element"
-        for is_shown, run in groupby(enumerate(nodes), lambda pair: shown is None or pair[0] in shown):
-            group = [node for _, node in run]
-            if not is_shown and len(group) > 1:
-                found.append(_remark(depth, f"({plural(len(group), f'unchanged {noun}')} hidden)"))
-            elif parent is Shape.HEREDOC:
-                _add_lines(found, group, depth)
-            else:
-                for node in group:
-                    _add(found, node, "", depth, unchanged)
-        return
-    kept = nodes if shown is None else [node for index, node in enumerate(nodes) if index in shown]
-    width = max(
-        [len(n.name) for n in kept if len(n.name) <= _LONGEST_ALIGNED_NAME and n.shape is not Shape.BLOCK],
-        default=0,
-    )
+    kept = nodes if unchanged else [node for node in nodes if node.mark is not Mark.SAME or _is_telling(node)]
+    width = 0
+    for node in kept:
+        if width < len(node.name) <= _LONGEST_ALIGNED_NAME and node.shape is not Shape.BLOCK:
+            width = len(node.name)
     for node in kept:
         label = node.name or name
-        head = f"{label} " if node.shape is Shape.BLOCK else label and f"{label:{width}} = "
+        head = f"{label} " if node.shape is Shape.BLOCK else label and f"{label.ljust(width)} = "
         _add(found, node, head, depth, unchanged)
     if len(kept) < len(nodes):
         found.append(_remark(depth, f"({plural(len(nodes) - len(kept), 'unchanged attribute')} hidden)"))
 
 
-def _shown(nodes: Sequence[Attribute], parent: Shape) -> set[int]:
-    reach = _CONTEXT.get(parent, 0)
-    return {
+def _add_sequence(found: list[Item], parent: Attribute, depth: int, unchanged: bool) -> None:
+    """A list's elements or a string's lines, with a little context around those that change."""
+    noun, reach = _SEQUENCES[parent.shape]
+    shown = {
         near
-        for index, node in enumerate(nodes)
-        if node.mark is not Mark.SAME
-        or node.shape is Shape.COMMENT
-        or node.forces_replacement
-        or parent is Shape.JSON
-        or node.name.strip('"') in _IDENTIFYING
+        for index, node in enumerate(parent.children)
+        if node.mark is not Mark.SAME or _is_telling(node)
         for near in range(index - reach, index + reach + 1)
     }
+    for is_shown, run in groupby(enumerate(parent.children), lambda pair: unchanged or pair[0] in shown):
+        nodes = [node for _, node in run]
+        if not is_shown and len(nodes) > 1:
+            found.append(_remark(depth, f"({plural(len(nodes), f'unchanged {noun}')} hidden)"))
+        elif parent.shape is Shape.HEREDOC:
+            _add_lines(found, nodes, depth)
+        else:
+            for node in nodes:
+                _add(found, node, "", depth, unchanged)
+
+
+def _is_telling(node: Attribute) -> bool:
+    """Whether an unchanged node is shown all the same."""
+    if node.name.strip('"') in _IDENTIFYING:
+        return node.after not in BLANKS and node.after != HIDDEN
+    return node.shape is Shape.COMMENT or node.forces_replacement
 
 
 def _add(found: list[Item], node: Attribute, head: str, depth: int, unchanged: bool) -> None:
-    mark = node.mark
     if node.shape is Shape.COMMENT:
         found.append(_remark(depth, node.after))
-    elif node.shape not in _BRACKETS:
-        before = None if mark is Mark.ADDED else node.before
-        after = None if mark is Mark.REMOVED and not node.after else node.after
-        found.append(Item(depth, mark, head, before, after, node.forces_replacement))
+    elif node.shape in _BRACKETS:
+        _add_bracketed(found, node, head, depth, unchanged)
     else:
-        opener, closer = _BRACKETS[node.shape]
-        children = node.children
-        if (
-            node.shape is Shape.JSON
-            and len(children) == 1
-            and children[0].shape in (Shape.OBJECT, Shape.LIST)
-        ):
-            # One level of indentation less, which matters at 80 columns.
-            inner = children[0]
-            opener, closer = opener + _BRACKETS[inner.shape][0], _BRACKETS[inner.shape][1] + closer
-            children, shape = inner.children, inner.shape
-        else:
-            shape = node.shape
-        old, new = mark is not Mark.ADDED, mark is not Mark.REMOVED and not node.after
-        found.append(
-            Item(
-                depth,
-                mark,
-                head,
-                opener if old else None,
-                opener if new else None,
-                node.forces_replacement,
-                node.shape,
-            )
-        )
-        _add_all(found, children, shape, depth + 1, unchanged)
-        then = f"{closer} -> {node.after}" if node.after else closer
-        found.append(
-            Item(
-                depth,
-                Mark.SAME,
-                "",
-                then if old else None,
-                then if new or node.after else None,
-                False,
-                node.shape,
-            )
-        )
+        before = None if node.mark is Mark.ADDED else node.before
+        after = None if node.mark is Mark.REMOVED and not node.after else node.after
+        found.append(Item(depth, node.mark, head, before, after, node.forces_replacement))
+
+
+def _add_bracketed(found: list[Item], node: Attribute, head: str, depth: int, unchanged: bool) -> None:
+    opener, closer = _BRACKETS[node.shape]
+    inner = node
+    if node.shape is Shape.JSON and [child.shape for child in node.children] in (
+        [Shape.OBJECT],
+        [Shape.LIST],
+    ):
+        # One level of indentation less, which matters at 80 columns.
+        inner = node.children[0]
+        opener, closer = opener + _BRACKETS[inner.shape][0], _BRACKETS[inner.shape][1] + closer
+    had, has = node.mark is not Mark.ADDED, node.mark is not Mark.REMOVED and not node.after
+    before, after = opener if had else None, opener if has else None
+    found.append(Item(depth, node.mark, head, before, after, node.forces_replacement, node.shape))
+    # Terraform's text leaves some lines unmarked in a value that comes or goes as a whole.
+    unchanged = unchanged or not (had and has)
+    if inner.shape in _SEQUENCES:
+        _add_sequence(found, inner, depth + 1, unchanged)
+    else:
+        _add_members(found, inner.children, depth + 1, unchanged)
+    before, after = closer if had else None, closer if has else node.after or None
+    found.append(Item(depth, Mark.SAME, "", before, after, False, node.shape))
 
 
 def _add_lines(found: list[Item], lines: Sequence[Attribute], depth: int) -> None:
@@ -141,8 +127,10 @@ def _add_lines(found: list[Item], lines: Sequence[Attribute], depth: int) -> Non
     for is_same, run in groupby(lines, lambda line: line.mark is Mark.SAME or line.shape is Shape.COMMENT):
         group = list(run)
         if is_same:
-            sides = [(line.after.expandtabs(4),) * 2 for line in group]
-            found += (Item(depth, Mark.SAME, "", old, new, False, Shape.LINE) for old, new in sides)
+            for line in group:
+                text = line.after.expandtabs(4)
+                same = Item(depth, Mark.SAME, "", text, text, False, Shape.LINE)
+                found.append(_remark(depth, text) if line.shape is Shape.COMMENT else same)
             continue
         removed = [line.before.expandtabs(4) for line in group if line.mark is Mark.REMOVED]
         added = [line.after.expandtabs(4) for line in group if line.mark is not Mark.REMOVED]

@@ -6,14 +6,14 @@ from itertools import zip_longest
 from tftui.render.plan.body import Item
 from tftui.render.plan.spans import Line, cells, plain, wrap
 from tftui.terraform.plan.align import align
-from tftui.terraform.plan.model import MASKS, UNKNOWN, Mark, Shape
+from tftui.terraform.plan.model import FORCES, MASKS, UNKNOWN, Mark, Shape
 
 MARK_STYLES = {Mark.ADDED: "green", Mark.REMOVED: "red", Mark.CHANGED: "yellow", Mark.SAME: ""}
 
 _MARGIN = 4
 _INDENT = 2
 _STAND_INS = {UNKNOWN: "dim", **dict.fromkeys(MASKS, "magenta")}
-_FORCES = (" # forces replacement", "bold red")
+_FORCES = (FORCES, "bold red")
 _WORD = re.compile(r"[^\W_]+|.", re.DOTALL)
 _LONGEST_COMPARED = 20_000
 
@@ -28,7 +28,7 @@ def unified(item: Item, width: int | None) -> list[Line]:
     if not (old and new) or item.before == item.after:
         return _rows(indent, item.mark, [head, *(new or old), *tail], width)
     rows = _rows(indent, item.mark, [head, *old, (" -> ", "yellow"), *new, *tail], width)
-    if len(rows) == 1:
+    if len(rows) == 1 or item.shape is not Shape.VALUE:
         return rows
     # Too long for one row: with the old value above the new, the difference is easier to see.
     return [

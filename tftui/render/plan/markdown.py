@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from tftui.render.plan.layout import unified
 from tftui.render.plan.outline import Group, groups, header, overview, remarks, verdict
-from tftui.render.plan.printing import change_lines
 from tftui.render.plan.spans import plain
 from tftui.terraform.plan import Plan
 from tftui.text.markdown import code_span, escape, fenced
@@ -25,7 +25,7 @@ def plan_markdown(plan: Plan, title: str) -> str:
 def _diff(group: Group) -> Iterator[str]:
     """Forges colour a diff by its first column, so each line's mark is moved there."""
     for change in group.changes:
-        first, *rest = change_lines(group, change, None, unchanged=False)
-        yield f"@@ {plain(first).strip()} @@"
-        for (mark, _), *spans in rest:
-            yield f"{mark[-2].replace('~', '!')}{' ' * (len(mark) - 5)}{plain(spans)}"
+        yield f"@@ {plain(group.header(change))} @@"
+        for item in group.items(change, unchanged=False):
+            for (margin, _), *spans in unified(item, None):
+                yield f"{margin[-2].replace('~', '!')} {'  ' * item.depth}{plain(spans)}"

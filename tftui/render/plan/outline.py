@@ -9,7 +9,15 @@ from tftui.render.plan.body import Item, items
 from tftui.render.plan.spans import Line
 from tftui.terraform.plan import Action, Change, Plan, plan_summary
 from tftui.terraform.plan.addresses import module_of
-from tftui.terraform.plan.describe import ACTION_WORDS, data_at_risk, gravest_first, reason_words, side_counts
+from tftui.terraform.plan.describe import (
+    ACTION_WORDS,
+    data_at_risk,
+    gravest_first,
+    gravity,
+    notable_drift,
+    reason_words,
+    side_counts,
+)
 
 # The symbol, colour and group of each action.
 _LOOKS = {
@@ -25,7 +33,7 @@ _LOOKS = {
     Action.OPEN: ("<=", "cyan", "Read"),
     Action.NO_OP: ("=", "cyan", "Import or move"),
 }
-_RANKS = {action: rank for rank, action in enumerate(Action)}
+_MOST_IN_OVERVIEW = 10
 _MOST_DIAGNOSTICS = 3
 
 DRIFT = "Changed outside Terraform"
@@ -67,11 +75,11 @@ def groups(plan: Plan, *, by_module: bool = False) -> list[Group]:
     """Deletes and replaces come first, and among them those that lose data."""
     members: defaultdict[str, list[Change]] = defaultdict(list)
     active = (change for change in plan.changes if not change.is_idle)
-    for change in sorted(active, key=lambda change: (not data_at_risk(change), _RANKS[change.action])):
+    for change in sorted(active, key=gravity):
         title = (module_of(change.address) or "Root module") if by_module else _LOOKS[change.action][2]
         members[title].append(change)
     members[OUTPUTS] = [output for output in plan.outputs if not output.is_idle]
-    members[DRIFT] = list(plan.drift)
+    members[DRIFT] = notable_drift(plan)
     return [Group(title, changes) for title, changes in members.items() if changes]
 
 
@@ -118,8 +126,8 @@ def verdict(plan: Plan) -> Iterator[Line]:
         ]
 
 
-def overview(plan: Plan, limit: int) -> tuple[list[Change], Line]:
-    """The deletes and replaces to name before the first diff can push them off the screen, and a line for the rest."""
+def overview(plan: Plan, limit: int = _MOST_IN_OVERVIEW) -> tuple[list[Change], Line]:
+    """The deletes and replaces to name above the first diff, and a line for those left over."""
     destructive = gravest_first(plan)
     if len(destructive) <= limit + 1:
         return destructive, []

@@ -1,18 +1,20 @@
 """The whole diff, from top to bottom."""
 
-from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, TypeVar
 
+from tftui.render.plan.body import Item
 from tftui.render.plan.layout import unified
-from tftui.render.plan.outline import Group, groups, header, overview, remarks, verdict
+from tftui.render.plan.outline import groups, header, overview, remarks, verdict
 from tftui.render.plan.spans import Line, plain, wrap
-from tftui.terraform.plan import Change, Plan
+from tftui.terraform.plan import Plan
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-_MOST_IN_OVERVIEW = 10
+_Row = TypeVar("_Row")
+
 _SGR = {"bold": 1, "dim": 2, "reverse": 7, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
 
 
@@ -20,29 +22,30 @@ def plan_lines(plan: Plan, width: int | None = None, *, unchanged: bool = False)
     """Rows of at most `width` cells; without a width, nothing is wrapped."""
     from rich.text import Text
 
-    return (Text.assemble(*line) for line in all_lines(plan, width, unchanged))
+    return (Text.assemble(*line) for line in _rows(plan, width, unchanged, lambda line: line))
 
 
 def plan_text(plan: Plan, width: int | None = None, *, colour: bool = False, unchanged: bool = False) -> str:
     """The same rows as one string that ends in a newline. Many times faster to print than `plan_lines`."""
-    return "\n".join(map(_ansi if colour else plain, all_lines(plan, width, unchanged))) + "\n"
+    return "\n".join(_rows(plan, width, unchanged, _ansi if colour else plain)) + "\n"
 
 
-def all_lines(plan: Plan, width: int | None, unchanged: bool) -> Iterator[Line]:
-    gravest, rest = overview(plan, _MOST_IN_OVERVIEW)
-    for line in filter(None, (*verdict(plan), *map(header, gravest), rest, *remarks(plan))):
-        yield from wrap(line, width, 4)
+def _rows(plan: Plan, width: int | None, unchanged: bool, finish: Callable[[Line], _Row]) -> list[_Row]:
+    # Large plans come from count and for_each, so most of their lines repeat.
+    @lru_cache(maxsize=4096)
+    def item_rows(item: Item) -> list[_Row]:
+        return list(map(finish, unified(item, width)))
+
+    gravest, rest = overview(plan)
+    top = filter(None, (*verdict(plan), *map(header, gravest), rest, *remarks(plan)))
+    rows = [finish(row) for line in top for row in wrap(line, width, 4)]
     for group in groups(plan):
-        yield []
-        yield group.line
+        rows += map(finish, [[], *wrap(group.line, width, 4)])
         for change in group.changes:
-            yield from change_lines(group, change, width, unchanged)
-
-
-def change_lines(group: Group, change: Change, width: int | None, unchanged: bool) -> Iterator[Line]:
-    yield from wrap([("  ", ""), *group.header(change)], width, 6)
-    for item in group.items(change, unchanged=unchanged):
-        yield from unified(item, width)
+            rows += map(finish, wrap([("  ", ""), *group.header(change)], width, 6))
+            for item in group.items(change, unchanged=unchanged):
+                rows += item_rows(item)
+    return rows
 
 
 def _ansi(line: Line) -> str:

@@ -1,14 +1,13 @@
 """What differs between the plan that was reviewed and the one that was made again."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from tftui.terraform.plan.describe import ACTION_WORDS
-from tftui.terraform.plan.model import MASKS, Action, Attribute, Change, Form, Mark, Plan, Shape
+from tftui.terraform.plan.model import BLANKS, MASKS, Action, Attribute, Change, Form, Mark, Plan, Shape
 from tftui.text.safe import one_line
 
-# Providers turn these into null and back, and Terraform's text passes over that in silence.
-_BLANK = frozenset({"", '""', "[]", "{}", "null", "false", "0", "(write-only attribute)"})
+_UNTELLING = BLANKS | {*MASKS, "null", "false", "0", "(write-only attribute)"}
 
 
 def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
@@ -87,8 +86,27 @@ def _exact_differences(old: Change, new: Change) -> Iterator[str]:
     for path in paths:
         before, after = was.get(path, []), now.get(path, [])
         yield f"{path or 'the value'} is now {_shown(after, before)} (was: {_shown(before, after)})"
-    if not paths and old.fingerprint and new.fingerprint and old.fingerprint != new.fingerprint:
+    if paths:
+        return
+    if old.fingerprint and new.fingerprint and old.fingerprint != new.fingerprint:
         yield "a sensitive or hidden value differs"
+    for name in dict.fromkeys(
+        place[0] for place in sorted(_places(old.attributes) ^ _places(new.attributes))
+    ):
+        yield f"{name or 'the value'} changes in another place than was reviewed"
+
+
+def _places(nodes: Iterable[Attribute]) -> set[tuple[str, ...]]:
+    """Where each edit is. Blocks and elements share a path, so their position and `name` tell them apart."""
+    places: set[tuple[str, ...]] = set()
+    seen: Counter[str] = Counter()
+    for node in nodes:
+        seen[node.name] += node.shape is not Shape.COMMENT
+        if node.mark is not Mark.SAME:
+            title = next((child.after for child in node.children if child.name == "name"), "")
+            here = (node.name, str(seen[node.name]), title)
+            places.update([here], (here + place for place in _places(node.children)))
+    return places
 
 
 def _edits(change: Change) -> dict[str, list[str]]:
@@ -126,7 +144,7 @@ def _new_values(change: Change, other: Change, other_form: Form) -> dict[str, st
     missing = {}
     for path, node in _leaves(change):
         top = path.partition(".")[0]
-        if node.mark is Mark.SAME or node.after in _BLANK or node.after in MASKS or masked & {top, ""}:
+        if node.mark is Mark.SAME or node.after in _UNTELLING or masked & {top, ""}:
             continue
         # Text leaves out what it takes for unchanged, so a path that it lacks proves little.
         if other_form is Form.TEXT and path not in held and touched & {top, ""}:

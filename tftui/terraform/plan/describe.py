@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from tftui.terraform.plan.addresses import type_of
-from tftui.terraform.plan.model import REPLACING, Action, Change, Plan
+from tftui.terraform.plan.model import BLANKS, REPLACING, Action, Change, Mark, Plan, Shape
 from tftui.text.safe import plural
 
 ACTION_WORDS = {
@@ -23,6 +23,8 @@ ACTION_WORDS = {
     Action.OPEN: "open",
     Action.NO_OP: "no change",
 }
+
+_RANKS = {action: rank for rank, action in enumerate(Action)}
 
 # In the order of their numbers in a plan file, from 1.
 REASONS = {
@@ -71,7 +73,17 @@ def data_at_risk(change: Change) -> str:
 
 def gravest_first(plan: Plan) -> list[Change]:
     """The deletes and replaces, those that lose data first."""
-    return sorted(plan.destructive, key=lambda change: not data_at_risk(change))
+    return sorted(plan.destructive, key=gravity)
+
+
+def gravity(change: Change) -> tuple[bool, int]:
+    """Sorts what loses data first, and the rest by action."""
+    return not data_at_risk(change), _RANKS[change.action]
+
+
+def notable_drift(plan: Plan) -> list[Change]:
+    """Drift, without the resources in which a refresh only turned null into empty."""
+    return [change for change in plan.drift if change.action is not Action.UPDATE or not _is_noise(change)]
 
 
 def reason_words(change: Change) -> str:
@@ -96,8 +108,8 @@ def plan_summary(plan: Plan) -> str:
     if not parts:
         if outputs := sum(not output.is_idle for output in plan.outputs):
             parts.append(f"changes {plural(outputs, 'output')}")
-        if plan.drift:
-            parts.append(f"{len(plan.drift)} changed outside Terraform")
+        if drift := notable_drift(plan):
+            parts.append(f"{len(drift)} changed outside Terraform")
     return ", ".join(parts) or "no changes"
 
 
@@ -144,6 +156,12 @@ def _change_document(change: Change) -> dict[str, Any]:
     if change.import_id is not None:
         document["import_id"] = change.import_id
     return document
+
+
+def _is_noise(change: Change) -> bool:
+    nodes = (node for attribute in change.attributes for _, node in attribute.walk())
+    edits = [node for node in nodes if node.mark is not Mark.SAME and not node.children]
+    return bool(edits) and all(n.shape is Shape.VALUE and {n.before, n.after} <= BLANKS for n in edits)
 
 
 @lru_cache(maxsize=1024)

@@ -9,7 +9,10 @@ UNKNOWN = "(known after apply)"
 SENSITIVE = "(sensitive value)"
 HIDDEN = "(hidden)"
 """Stands for a value that may be sensitive, in a file whose marks cannot be trusted."""
+FORCES = " # forces replacement"
 MASKS = (SENSITIVE, HIDDEN)
+BLANKS = frozenset({"", '""', "[]", "{}"})
+"""Providers turn these into null and back, and Terraform's text passes over that in silence."""
 
 
 class Form(StrEnum):

@@ -1,6 +1,8 @@
 """A masked plan as versioned JSON, for support bundles."""
 
 from collections.abc import Callable
+from functools import cache
+from zlib import crc32
 
 import msgspec
 from msgspec.structs import replace
@@ -19,6 +21,7 @@ from tftui.text.safe import clean, one_line
 VERSION = 1
 
 _Rewrite = Callable[[str], str]
+_Nodes = tuple[Attribute, ...]
 
 
 class _Saved(msgspec.Struct):
@@ -28,13 +31,9 @@ class _Saved(msgspec.Struct):
 
 def dump_plan(plan: Plan, scrub: _Rewrite) -> bytes:
     """`scrub` sees each value as `name = value`, so that it can judge a value by its name."""
-
-    def scrubbed(change: Change) -> Change:
-        name = change.address if change in outputs else ""
-        return _rewrite_change(change, scrub, _scrub_attributes(change.attributes, name, scrub))
-
-    outputs = set(plan.outputs)
-    return msgspec.json.encode({"tftui_plan": VERSION, "plan": _rewrite_plan(plan, scrub, scrub, scrubbed)})
+    scrub = cache(scrub)
+    scrubbed = _rewrite_plan(plan, scrub, scrub, lambda nodes, name: _scrub_attributes(nodes, name, scrub))
+    return msgspec.json.encode({"tftui_plan": VERSION, "plan": scrubbed})
 
 
 def load_plan(data: bytes) -> Plan:
@@ -51,11 +50,7 @@ def load_plan(data: bytes) -> Plan:
         raise UnreadablePlanError(Problem.CORRUPT, one_line(str(error), 120)) from None
     except RecursionError:
         raise too_deep() from None
-
-    def cleaned(change: Change) -> Change:
-        return _rewrite_change(change, single_line, _clean_attributes(change.attributes, 0))
-
-    return _rewrite_plan(plan, single_line, clean, cleaned)
+    return _rewrite_plan(plan, single_line, clean, lambda nodes, _: _clean_attributes(nodes, 0))
 
 
 def single_line(text: str) -> str:
@@ -63,12 +58,12 @@ def single_line(text: str) -> str:
     return clean(text).replace("\n", " ")
 
 
-def _rewrite_plan(plan: Plan, line: _Rewrite, text: _Rewrite, change: Callable[[Change], Change]) -> Plan:
+def _rewrite_plan(plan: Plan, line: _Rewrite, text: _Rewrite, nodes: Callable[[_Nodes, str], _Nodes]) -> Plan:
     return replace(
         plan,
-        changes=tuple(map(change, plan.changes)),
-        drift=tuple(map(change, plan.drift)),
-        outputs=tuple(map(change, plan.outputs)),
+        changes=tuple(_rewrite_change(c, line, nodes(c.attributes, "")) for c in plan.changes),
+        drift=tuple(_rewrite_change(c, line, nodes(c.attributes, "")) for c in plan.drift),
+        outputs=tuple(_rewrite_change(c, line, nodes(c.attributes, c.address)) for c in plan.outputs),
         invocations=tuple(map(line, plan.invocations)),
         diagnostics=tuple(map(line, plan.diagnostics)),
         notes=tuple(map(line, plan.notes)),
@@ -79,7 +74,7 @@ def _rewrite_plan(plan: Plan, line: _Rewrite, text: _Rewrite, change: Callable[[
     )
 
 
-def _rewrite_change(change: Change, line: _Rewrite, attributes: tuple[Attribute, ...]) -> Change:
+def _rewrite_change(change: Change, line: _Rewrite, attributes: _Nodes) -> Change:
     return Change(
         address=line(change.address),
         action=change.action,
@@ -92,7 +87,7 @@ def _rewrite_change(change: Change, line: _Rewrite, attributes: tuple[Attribute,
     )
 
 
-def _clean_attributes(nodes: tuple[Attribute, ...], depth: int) -> tuple[Attribute, ...]:
+def _clean_attributes(nodes: _Nodes, depth: int) -> _Nodes:
     if nodes and depth > MAX_DEPTH + 1:
         raise too_deep()
     return tuple(
@@ -107,7 +102,7 @@ def _clean_attributes(nodes: tuple[Attribute, ...], depth: int) -> tuple[Attribu
     )
 
 
-def _scrub_attributes(nodes: tuple[Attribute, ...], parent: str, scrub: _Rewrite) -> tuple[Attribute, ...]:
+def _scrub_attributes(nodes: _Nodes, parent: str, scrub: _Rewrite) -> _Nodes:
     # In `env { name = "DB_PASSWORD", value = "…" }` the telling name is a sibling's value.
     label = next((n.after or n.before for n in nodes if n.name.strip('"').lower() in ("name", "key")), "")
     scrubbed = []
@@ -133,11 +128,12 @@ def _scrub_value(name: str, value: str, scrub: _Rewrite) -> str:
     return result.removeprefix(prefix) if result.startswith(prefix) else HIDDEN
 
 
-def _scrub_lines(name: str, lines: tuple[Attribute, ...], scrub: _Rewrite) -> tuple[Attribute, ...]:
+def _scrub_lines(name: str, lines: _Nodes, scrub: _Rewrite) -> _Nodes:
     """Lines are scrubbed together, because a private key is known by its first line."""
     text = "\n".join(line.before or line.after for line in lines)
     results = scrub(text).split("\n")
-    probe = '"a1b2c3d4e5f6"'
+    # Only the name can make this value look secret. It differs by name, as a scrubber may remember it.
+    probe = f'"probe-{crc32(name.encode()) % 100_000}"'
     if len(results) != len(lines) or _scrub_value(name, probe, scrub) != probe:
         return (Attribute("", lines[0].mark, HIDDEN, HIDDEN, Shape.COMMENT),) if lines else ()
     return tuple(

@@ -13,7 +13,6 @@ from tftui.render.plan.spans import Line, cells, plain, shorten, wrap
 from tftui.terraform.plan import Action, Change, Plan
 from tftui.terraform.plan.model import Attribute
 
-_MOST_IN_OVERVIEW = 5
 # Changes start unfolded until about this many rows are laid out, which takes less than a frame or two.
 _ROWS_AT_FIRST = 1500
 _NO_RAW_TEXT = "This plan was not stored as text. This is tftui's rendering of it, with nothing folded."
@@ -151,7 +150,7 @@ def tree_entries(plan: Plan, heading: Sequence[Line], *, by_module: bool) -> lis
             tree.append(Entry(group=group, change=change, parent=parent, is_open=size <= budget))
             budget -= size if size <= budget else _ROWS_AT_FIRST // 10
     top = [Entry(line) for line in (*heading, *verdict(plan))]
-    gravest, rest = overview(plan, _MOST_IN_OVERVIEW)
+    gravest, rest = overview(plan)
     notes = [Entry(line) for line in remarks(plan)]
     # A single one is the first thing in the tree anyway.
     if len(gravest) > 1 or notes:

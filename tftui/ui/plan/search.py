@@ -1,11 +1,15 @@
 """Finds text in a plan, also in what is folded away."""
 
 import re
+from collections.abc import Sequence
 
 from tftui.render.plan.spans import Line, emphasise, plain
+from tftui.terraform.plan.model import Attribute
 from tftui.ui.plan.page import Entry, Page
 
 _TITLE = -1
+# What a diff adds to the names and values in it.
+_OWN_WORDS = "value jsonencode eot forces replacement"
 
 
 class Search:
@@ -14,7 +18,9 @@ class Search:
     def __init__(self, page: Page, text: str) -> None:
         self.text = text
         self._page = page
-        self._pattern = re.compile(re.escape(text), re.IGNORECASE)
+        # Names are padded to line up, so a space stands for any number of them.
+        self._pattern = re.compile(" +".join(map(re.escape, re.split(" +", text))), re.IGNORECASE)
+        self._word = max(re.findall(r"\w+", text.lower()), key=len, default="")
         self._matches = (
             [(entry, item) for entry in page.entries for item in self._hits(entry)] if text else []
         )
@@ -49,7 +55,17 @@ class Search:
 
     def _hits(self, entry: Entry) -> list[int]:
         in_title = not entry.leads_to and self._pattern.search(plain(entry.title))
-        return ([_TITLE] if in_title else []) + self._item_hits(entry, unchanged=True)
+        in_diff = entry.change and (self._word in _OWN_WORDS or self._may_hold(entry.change.attributes))
+        return ([_TITLE] if in_title else []) + (self._item_hits(entry, unchanged=True) if in_diff else [])
+
+    def _may_hold(self, nodes: Sequence[Attribute]) -> bool:
+        """Much quicker than building the diff, which most changes are then spared."""
+        for node in nodes:
+            if self._word in f"{node.name} {node.before} {node.after}".lower() or self._may_hold(
+                node.children
+            ):
+                return True
+        return False
 
     def _item_hits(self, entry: Entry, *, unchanged: bool) -> list[int]:
         items = entry.items(unchanged=unchanged)

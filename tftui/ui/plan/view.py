@@ -150,6 +150,7 @@ class PlanView(ScrollView, can_focus=True):
 
     def action_sideways(self, step: int) -> None:
         if not self._wrap:
+            self._fit()
             self.scroll_to(x=self.scroll_offset.x + step * _SIDEWAYS, animate=False, immediate=True)
         elif (place := self._place()) and place[0].is_open == (step < 0):
             self.action_fold()

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tftui.terraform.plan.addresses import in_order, type_of
-from tftui.terraform.plan.model import SENSITIVE, Action, Change, Plan
+from tftui.terraform.plan.model import HIDDEN, SENSITIVE, Action, Change, Plan
 from tftui.terraform.plan.readers.diff import Differ
 from tftui.terraform.plan.readers.masking import COPIES, Secrets, hidden, hide_new_blocks, names_only
 from tftui.terraform.plan.readers.values import Paths, Value, below, key_name, literal, path_tree, union
@@ -21,6 +21,9 @@ _FINGERPRINT_KEY = os.urandom(16)
 PARTIAL_NOTE = "This plan leaves part of the configuration out (-target, -exclude or deferred changes)."
 _UNMARKED_NOTE = (
     "Values are hidden: this version's plan file does not mark every secret. The plan as text shows them."
+)
+_NEW_BLOCKS_NOTE = (
+    "Values in a replacement's new blocks are hidden: the plan file does not mark secrets there."
 )
 
 
@@ -62,14 +65,22 @@ def assemble(
     for item in everything:
         secrets.learn(item.before, item.marks)
         secrets.learn(item.after, item.marks)
-    unmarked = any(item.trust is Trust.NONE and not item.change.is_idle for item in everything)
+    resources = [_resource(item, secrets) for item in changes]
+    notes = plan.notes
+    if any(item.trust is Trust.NONE and not item.change.is_idle for item in everything):
+        notes += (_UNMARKED_NOTE,)
+    elif any(
+        item.trust is Trust.OLD_BLOCKS and _hides_values(change)
+        for item, change in zip(changes, resources, strict=True)
+    ):
+        notes += (_NEW_BLOCKS_NOTE,)
     return replace(
         plan,
-        changes=in_order(_resource(item, secrets) for item in changes),
+        changes=in_order(resources),
         drift=in_order(_resource(item, secrets) for item in drift),
         outputs=in_order(_output(item, secrets) for item in outputs),
         invocations=tuple(sorted(map(single_line, plan.invocations))),
-        notes=(*plan.notes, _UNMARKED_NOTE) if unmarked else plan.notes,
+        notes=notes,
         tool_version=single_line(plan.tool_version),
     )
 
@@ -92,6 +103,10 @@ def _resource(item: Decoded, secrets: Secrets) -> Change:
         forced_by=tuple(sorted({_path_text(path, marks) for path in item.replace_paths if path})),
     )
     return _finish(change, differ, secrets)
+
+
+def _hides_values(change: Change) -> bool:
+    return any(node.after == HIDDEN for attribute in change.attributes for _, node in attribute.walk())
 
 
 def _output(item: Decoded, secrets: Secrets) -> Change:

@@ -12,7 +12,7 @@ import msgspec
 from tftui.terraform.plan.addresses import module_of
 from tftui.terraform.plan.describe import REASONS
 from tftui.terraform.plan.errors import MAX_BYTES, Problem, UnreadablePlanError, too_large
-from tftui.terraform.plan.model import REPLACING, Action, Change, Form, Plan
+from tftui.terraform.plan.model import Action, Change, Form, Plan
 from tftui.terraform.plan.readers.assemble import PARTIAL_NOTE, Decoded, Trust, assemble, version_numbers
 from tftui.terraform.plan.readers.protobuf import Message
 from tftui.terraform.plan.readers.values import NOT_YET_KNOWN, Paths, Value, literal, path_tree
@@ -126,8 +126,8 @@ def _resource(message: Message, trust: Trust) -> Decoded:
         moved_from="" if previous == address else previous,
         import_id=body.message(5).text(1) if body.has(5) else None,
     )
-    # The new side of a replacement lacks the schema's marks, and borrows those of the old side.
-    if trust is Trust.ALL and (action in REPLACING or action is Action.CREATE_THEN_FORGET):
+    # When an attribute forces a replacement, only the old side has the schema's marks.
+    if trust is Trust.ALL and (message.has(11) or change.reason == "replace_because_cannot_update"):
         trust = Trust.OLD_BLOCKS
     if action is Action.UNKNOWN:
         trust = Trust.NONE

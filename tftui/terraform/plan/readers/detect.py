@@ -50,7 +50,7 @@ def _read_decoded(text: str, partial: bool) -> Plan:
     if plan := read_document(text):
         return plan
     text = clean(strip_ci_prefixes(text))
-    plan = read_stream(text, partial=partial) if re.search(r'^\{.*"type": ?"', text, re.MULTILINE) else None
+    plan = read_stream(text, partial=partial) if '"type":' in text else None
     plan = plan or next(filter(None, map(read_document, _embedded_documents(text))), None)
     if plan := plan or read_text(text, partial=partial):
         return plan

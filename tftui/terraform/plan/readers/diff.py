@@ -22,6 +22,7 @@ from tftui.terraform.plan.readers.values import (
 )
 
 _EMBEDDED_JSON = msgspec.json.Decoder(float_hook=Number)
+_PLAIN_SHAPES: dict[type, Shape] = {dict: Shape.OBJECT, list: Shape.LIST, str: Shape.HEREDOC}
 _NULL = Number("null")
 """A null that is present, as in a list or a JSON document. Elsewhere null means absent."""
 _ONLY_LAYOUT = Attribute(
@@ -48,7 +49,10 @@ class Differ:
             if old is None and new is None:
                 continue
             name, paths = key_name(key), forced and below(forced, key)
-            if (type(old) is list or type(new) is list) and not self._in_json and _are_blocks(old, new):
+            if old is None and (shown := _one_liner(new)):
+                # Most of a large plan is plain values that are added.
+                attributes.append(Attribute(name, Mark.ADDED, "", shown, Shape.VALUE, (), bool(paths)))
+            elif (type(old) is list or type(new) is list) and not self._in_json and _are_blocks(old, new):
                 blocks += self._elements(name, old or [], new or [], paths, depth)
             else:
                 attributes += self.value(name, old, new, paths, depth)
@@ -67,7 +71,7 @@ class Differ:
         elif old_shape is new_shape:
             shape = old_shape
         elif type(before) is type(after) and (type(before) is not str or "\n" in before + after):
-            shape = {dict: Shape.OBJECT, list: Shape.LIST}.get(type(before), Shape.HEREDOC)
+            shape = _PLAIN_SHAPES[type(before)]
             old, new = before, after
         elif type(before) is type(after) or Masked in (type(before), type(after)):
             return [self._scalar(name, before, after, bool(forced))]
@@ -125,6 +129,14 @@ class Differ:
                 Attribute(name, mark, "", "", Shape.BLOCK, children, paths is True and mark is not Mark.SAME)
             )
         return nodes
+
+
+def _one_liner(value: Value) -> str:
+    """The value's literal, if it is plain at first sight; else empty."""
+    kind = type(value)
+    if kind is str:
+        return "" if "\n" in value or value.startswith(("{", "[")) else literal(value)
+    return "" if kind is dict or kind is list or kind is Masked else literal(value)
 
 
 def _mark(before: Value, after: Value, same: bool) -> Mark:

@@ -11,7 +11,7 @@ from tftui.terraform.plan.readers.assemble import PARTIAL_NOTE, Decoded, Trust, 
 from tftui.terraform.plan.readers.values import NOT_YET_KNOWN, Number, Paths, Value, union
 from tftui.text.safe import one_line
 
-_ACTIONS = {
+_ACTIONS: dict[tuple[str, ...], Action] = {
     **{(action.value,): action for action in Action},
     ("delete", "create"): Action.REPLACE,
     ("create", "delete"): Action.REPLACE_CREATE_FIRST,

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections import defaultdict
+from collections.abc import Iterator
 
 from tftui.terraform.plan.model import HIDDEN, SENSITIVE
 from tftui.terraform.plan.readers.values import NOT_YET_KNOWN, Masked, Paths, Value, below, is_blocks, literal
@@ -16,6 +17,7 @@ COPIES = {
 # Shorter strings turn up by chance, and hiding `tcp` or `1` everywhere would leave nothing to review.
 _SHORTEST_WHOLE = 4
 _SHORTEST_PART = 8
+_JSONENCODE = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 
 
 class Secrets:
@@ -38,19 +40,32 @@ class Secrets:
         elif type(value) is str and len(value) >= _SHORTEST_WHOLE and value not in self._strings:
             self._verdicts.clear()
             encoded = b64encode(value.encode(errors="replace")).decode()
-            for spelling in {value, value.strip() or value, literal(value)[1:-1], encoded}:
+            quoted = literal(value)[1:-1]
+            for spelling in {value, value.strip() or value, quoted, quoted.translate(_JSONENCODE), encoded}:
                 self._strings.add(spelling)
                 if len(spelling) >= _SHORTEST_PART:
                     self._lengths_by_start[spelling[:_SHORTEST_PART]].add(len(spelling))
 
     def found_in(self, text: str) -> bool:
         if text not in self._verdicts:
-            self._verdicts[text] = text in self._strings or any(
-                text[start : start + length] in self._strings
-                for start in range(len(text) - _SHORTEST_PART + 1)
-                for length in self._lengths_by_start.get(text[start : start + _SHORTEST_PART], ())
-            )
+            self._verdicts[text] = text in self._strings or any(self._occurrences(text))
         return self._verdicts[text]
+
+    def blot(self, text: str) -> str:
+        """`text`, with a label in place of each secret in it."""
+        parts: list[str] = []
+        position = 0
+        for start, end in self._occurrences(text) if self.found_in(text) else ():
+            if start >= position:
+                parts += (text[position:start], SENSITIVE)
+            position = max(position, end)
+        return "".join(parts) + text[position:]
+
+    def _occurrences(self, text: str) -> Iterator[tuple[int, int]]:
+        for start in range(len(text) - _SHORTEST_PART + 1):
+            for length in self._lengths_by_start.get(text[start : start + _SHORTEST_PART], ()):
+                if text[start : start + length] in self._strings:
+                    yield start, start + length
 
     def mask(self, value: Value, marks: Paths) -> Value:
         if value is None or not (marks or self._strings):
@@ -58,9 +73,7 @@ class Secrets:
         if marks is True:
             return Masked(SENSITIVE, value)
         if type(value) is dict:
-            if any(
-                len(key) >= _SHORTEST_PART and key in self._strings for key in value if not key.isidentifier()
-            ):
+            if any(len(key) >= _SHORTEST_PART and self.found_in(key) for key in value):
                 return Masked(SENSITIVE, value)
             return {key: self.mask(item, below(marks, key)) for key, item in value.items()}
         if type(value) is list:

@@ -10,7 +10,7 @@ from tftui.terraform.plan.addresses import in_order
 from tftui.terraform.plan.errors import Problem, UnreadablePlanError, check_counts
 from tftui.terraform.plan.model import Action, Attribute, Change, Counts, Form, Mark, Plan, Shape
 from tftui.terraform.plan.readers.text_body import Body
-from tftui.terraform.plan.readers.text_headers import read_header
+from tftui.terraform.plan.readers.text_headers import read_header, with_attributes
 from tftui.terraform.plan.readers.text_masking import Echoes
 from tftui.text.safe import one_line
 
@@ -24,7 +24,7 @@ _LANDMARK = re.compile(
     rf"|(?P<actions>{_TOOL} will perform the following actions:)"
     rf"|(?P<errored>{_TOOL} planned the following actions, but then encountered a problem:)"
     rf"|(?P<failed>Planning failed\. {_TOOL} encountered an error)"
-    r"|(?P<summary>Plan: (?:\d{1,9} to \w+, )*\d{1,9} to \w+\.)"
+    r"|(?P<summary>Plan: (?:\d{1,9} to \w+, )*\d{1,9} to destroy(?:, \d{1,9} to \w+)*\.)"
     r"|(?P<outputs>Changes to Outputs:$)"
     r"|(?P<end>No changes\. (?:Your infrastructure|Infrastructure is up|No objects need)"
     r"|You can apply this plan to save these new output|This is a refresh-only plan)"
@@ -76,7 +76,7 @@ def read_text(text: str, *, partial: bool) -> Plan | None:
         drift=in_order(draft.drift),
         outputs=in_order(draft.outputs.values()),
         invocations=tuple(sorted(draft.invocations)),
-        diagnostics=tuple(line for position, line in scan.diagnostics if position >= draft.start),
+        diagnostics=tuple(line for position, line in scan.diagnostics if position > draft.start),
         errored=draft.errored,
         incomplete=incomplete,
         text=dedent("\n".join(scan.body.lines[draft.start : draft.end])).strip("\n"),
@@ -147,7 +147,8 @@ class _Scan:
     def _resource(self, comments: list[str], opener: re.Match[str]) -> None:
         symbol, mode, resource_type, name, closed = opener.groups("")
         start = self.body.position
-        if mode != "action" and not read_header(comments, symbol, ()):
+        header = None if mode == "action" else read_header(comments, symbol)
+        if header is None and mode != "action":
             return
         entries = [] if closed else list(self.body.entries(braced=True))
         self.echoes.inspect(resource_type, entries)
@@ -155,17 +156,20 @@ class _Scan:
         draft = self._draft(
             continues=bool(self.drafts) and not self.drafts[-1].finished, lines_back=lines_back
         )
-        if mode == "action":
+        if header is None:
             draft.invocations.append(f"action.{resource_type}.{name}")
-        elif header := read_header(comments, symbol, tuple([attribute for attribute, _ in entries])):
-            change, is_drift = header
+        else:
+            announced, is_drift = header
+            change = with_attributes(announced, tuple([attribute for attribute, _ in entries]))
             if not (is_drift or draft.in_drift):
                 draft.changes.append(change)
             elif change.action is not Action.NO_OP:
                 draft.drift.append(change)
 
     def _outputs(self, draft: _Draft) -> None:
-        for node, _ in self.body.entries(braced=False):
+        entries = list(self.body.entries(braced=False))
+        self.echoes.inspect("", entries)
+        for node, _ in entries:
             if node.shape is Shape.COMMENT:
                 continue
             earlier = draft.outputs.get(node.name)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tftui.terraform.plan.addresses import QUOTED
 from tftui.terraform.plan.errors import MAX_DEPTH, too_deep
-from tftui.terraform.plan.model import Attribute, Mark, Shape
+from tftui.terraform.plan.model import FORCES, Attribute, Mark, Shape
 
 _MARKS = {"+ ": Mark.ADDED, "- ": Mark.REMOVED, "~ ": Mark.CHANGED}
 _NAMED = re.compile(rf'({QUOTED}|[^\s"=]++) ++= ')
@@ -20,8 +20,7 @@ _OPENERS = {
     "<<-EOT": Shape.HEREDOC,
     "<<~EOT": Shape.HEREDOC,
 }
-_FORCES = " # forces replacement"
-_REMARKS = (_FORCES, " # whitespace changes force replacement", " # whitespace changes")
+_REMARKS = (FORCES, " # whitespace changes force replacement", " # whitespace changes")
 
 
 class Body:
@@ -31,6 +30,8 @@ class Body:
         self.lines = lines
         self.position = 0
         self.cut_short = False
+        # Large plans come from count and for_each, so most of their lines repeat.
+        self._one_liners: dict[str, Attribute] = {}
 
     def entries(self, *, braced: bool, depth: int = 1) -> Iterator[tuple[Attribute, range]]:
         """Each attribute with the lines that it takes, up to the closing bracket or else a blank line."""
@@ -42,10 +43,14 @@ class Body:
             if not braced and not (line[:2] in _MARKS or line.startswith("# ") or _NAMED.match(line)):
                 return
             self.position += 1
-            if line.startswith(("}", "]", ")")):
+            if known := self._one_liners.get(line):
+                yield known, range(start, self.position)
+            elif line.startswith(("}", "]", ")")):
                 return
-            if line:
+            elif line:
                 for attribute in self._entry(line, depth):
+                    if attribute.shape is Shape.VALUE and self.position == start + 1:
+                        self._one_liners[line] = attribute
                     yield attribute, range(start, self.position)
         self.cut_short = self.cut_short or braced
 
@@ -71,7 +76,7 @@ class Body:
     def _value(self, node: Attribute, text: str, column: int, depth: int) -> list[Attribute]:
         if shape := _OPENERS.get(text):
             if shape is Shape.HEREDOC:
-                children = tuple(self._heredoc(column))
+                children = tuple(self._heredoc(column, node.mark))
             else:
                 children = tuple([child for child, _ in self.entries(braced=True, depth=depth + 1)])
             then, forces = self._tail("null")
@@ -92,19 +97,23 @@ class Body:
         """What follows the arrow on the line that closed a value, and whether it forces a replacement."""
         if self.cut_short:
             return "", False
-        line, forces = _without_remarks(self.lines[self.position - 1].strip())
+        closer = self.lines[self.position - 1].strip()
+        if " " not in closer:
+            return "", False
+        line, forces = _without_remarks(closer)
         then = line.partition(" -> ")[2]
         return "" if then == implied else then, forces
 
-    def _heredoc(self, column: int) -> Iterator[Attribute]:
+    def _heredoc(self, column: int, whole: Mark) -> Iterator[Attribute]:
         # The string's own lines are indented further, so a line that says EOT does not end it.
         end = " " * column + "EOT"
+        unmarked = Mark.SAME if whole is Mark.CHANGED else whole
         while self.position < len(self.lines):
             line = self.lines[self.position]
             self.position += 1
             if line.startswith(end):
                 return
-            mark = _MARKS.get(line[column + 2 : column + 4].ljust(2), Mark.SAME)
+            mark = _MARKS.get(line[column + 2 : column + 4].ljust(2), unmarked)
             text = line.lstrip() if line[: column + 2].strip() else line[column + 4 :]
             yield Attribute(
                 "", mark, "" if mark is Mark.ADDED else text, "" if mark is Mark.REMOVED else text, Shape.LINE

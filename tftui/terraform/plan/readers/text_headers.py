@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from tftui.terraform.plan.addresses import ADDRESS
 from tftui.terraform.plan.model import REPLACING, Action, Attribute, Change
 
@@ -39,9 +41,7 @@ _REASONS = (
 _REASON = re.compile("|".join(f"(?P<{name}>{pattern})" for pattern, name in _REASONS))
 
 
-def read_header(
-    comments: list[str], symbol: str, attributes: tuple[Attribute, ...]
-) -> tuple[Change, bool] | None:
+def read_header(comments: list[str], symbol: str) -> tuple[Change, bool] | None:
     """The change that the comments above a resource announce, and whether it is drift."""
     headers = [
         (index, header)
@@ -65,10 +65,10 @@ def read_header(
             import_id = remark.partition('"')[2].removesuffix('")')
         elif found := _REASON.match(remark):
             reason = found.lastgroup or ""
-    forced_by = _forced_by(attributes) if action in REPLACING else ()
-    change = Change(address, action, deposed, reason, moved_from, import_id, attributes, forced_by)
-    return change, phrase in _DRIFT
+    return Change(address, action, deposed, reason, moved_from, import_id), phrase in _DRIFT
 
 
-def _forced_by(attributes: tuple[Attribute, ...]) -> tuple[str, ...]:
-    return tuple(sorted({path for top in attributes for path, node in top.walk() if node.forces_replacement}))
+def with_attributes(change: Change, attributes: tuple[Attribute, ...]) -> Change:
+    replaced = attributes if change.action in REPLACING else ()
+    forced_by = {path for top in replaced for path, node in top.walk() if node.forces_replacement}
+    return replace(change, attributes=attributes, forced_by=tuple(sorted(forced_by)))

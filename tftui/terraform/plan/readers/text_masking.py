@@ -1,12 +1,13 @@
 """Terraform masks its own text, except where a provider copies a secret into an unmarked attribute."""
 
 import re
+from itertools import chain
 
 from tftui.terraform.plan.addresses import QUOTED
-from tftui.terraform.plan.model import HIDDEN, SENSITIVE, UNKNOWN, Attribute, Mark, Shape
+from tftui.terraform.plan.model import FORCES, HIDDEN, SENSITIVE, UNKNOWN, Attribute, Mark, Shape
 from tftui.terraform.plan.readers.masking import COPIES, Secrets
 
-_STRING = re.compile(QUOTED)
+_STRING = re.compile(rf"({QUOTED})( ++= )?")
 
 
 class Echoes:
@@ -14,12 +15,15 @@ class Echoes:
 
     def __init__(self) -> None:
         self._replacements: list[tuple[range, Attribute, str]] = []
+        self._value_lines: list[range] = []
         self._secrets = Secrets()
 
     def __bool__(self) -> bool:
         return bool(self._replacements)
 
     def inspect(self, resource_type: str, entries: list[tuple[Attribute, range]]) -> None:
+        if entries:
+            self._value_lines.append(range(entries[0][1].start, entries[-1][1].stop))
         source, copies = COPIES.get(resource_type, ("", ()))
         copied = [(node, span) for node, span in entries if node.name in copies and not _is_opaque(node)]
         if not copied:
@@ -49,26 +53,22 @@ class Echoes:
                 self._secrets.learn([side.strip('"') for side in sides - public - {UNKNOWN, SENSITIVE}])
 
     def masked(self, lines: list[str]) -> list[str]:
-        kept: list[str | None] = list(map(self._without_secrets, lines) if self._secrets else lines)
+        kept: list[str | None] = list(lines)
+        for index in chain.from_iterable(self._value_lines) if self._secrets else ():
+            kept[index] = self._secrets.blot(_STRING.sub(self._masked_string, lines[index]))
         for span, node, label in self._replacements:
             first = lines[span.start]
             then = f" -> {UNKNOWN}" if node.after == UNKNOWN and node.mark is not Mark.ADDED else ""
-            forces = " # forces replacement" if node.forces_replacement else ""
+            forces = FORCES if node.forces_replacement else ""
             line = f"{first[: first.index(node.name)]}{node.name} = {label}{then}{forces}"
             kept[span.start : span.stop] = [line, *[None] * (len(span) - 1)]
         return [line for line in kept if line is not None]
 
-    def _without_secrets(self, line: str) -> str:
-        # Headers and openers hold addresses, which cannot be sensitive.
-        if line.lstrip().startswith("# ") or line.endswith('" {'):
-            return line
-        line = _STRING.sub(
-            lambda string: SENSITIVE if self._secrets.found_in(string[0][1:-1]) else string[0], line
-        )
-        text = line.lstrip(" +-~")
-        if " = " in text and SENSITIVE in text:
-            return line
-        return line.removesuffix(text) + SENSITIVE if len(text) > 3 and self._secrets.found_in(text) else line
+    def _masked_string(self, match: re.Match[str]) -> str:
+        string, equals = match.groups()
+        if not self._secrets.found_in(string[1:-1]):
+            return match[0]
+        return f'"{SENSITIVE}"{equals}' if equals else SENSITIVE
 
 
 def _is_opaque(node: Attribute) -> bool:

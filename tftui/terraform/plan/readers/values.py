@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -47,7 +48,7 @@ def path_tree(paths: Iterable[Sequence[object]]) -> Paths:
             # An element of a set is named by its value; the whole set then stands for it.
             if not isinstance(step, str | int) or node.get(key) is True:
                 break
-            node, key = node.setdefault(key, {}), step  # type: ignore[assignment]
+            node, key = node.setdefault(key, {}), step
         node[key] = True
     return root.get(None, False)  # type: ignore[no-any-return]
 
@@ -84,6 +85,7 @@ def literal(value: Value) -> str:
     return "null" if value is None else str(value).lower()
 
 
+@lru_cache(maxsize=4096)
 def key_name(key: str) -> str:
     return key if key.isidentifier() and key.isascii() else literal(key)
 

@@ -1,0 +1,190 @@
+"""How fast a 5,000-change plan opens, against `terraform show`, and how the cost grows with its size.
+
+Needs Terraform 1.15.5, on PATH or in .tools/bin: `show` refuses a plan from any other version.
+"""
+
+import asyncio
+import gzip
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from io import BytesIO
+from pathlib import Path
+
+from tests.support.plan_app import PlanApp
+from tests.support.shared import SHARED
+from tftui.terraform.plan import read_plan
+
+ROOT = Path(__file__).resolve().parents[2]
+CAPTURE = SHARED / "captures" / "plans" / "large" / "large-tf1_15"
+RUNS = 5
+SCALE = 10
+MOST_GROWTH = 12
+
+# A process of its own, so that start-up and imports are paid for as they are by `terraform show`.
+PRINT_PLAN = """
+import sys
+from tftui.render.plan import plan_text
+from tftui.terraform.plan import read_plan
+sys.stdout.write(plan_text(read_plan(open(sys.argv[1], "rb").read()), 120, colour=True))
+"""
+# A child's peak memory starts at its parent's, so each run is started from a small process.
+MEASURE = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
+
+
+def forms(times):
+    """The capture in each form, with its resources repeated under other names."""
+
+    def repeated(content):
+        kind = type(content)
+        name = "terraform_data." if kind is str else b"terraform_data."
+        others = (f"terraform_dat{copy}." for copy in range(1, times))
+        return [content, *(content.replace(name, each if kind is str else each.encode()) for each in others)]
+
+    binary = BytesIO()
+    with (
+        zipfile.ZipFile(f"{CAPTURE}.tfplan") as source,
+        zipfile.ZipFile(binary, "w", zipfile.ZIP_DEFLATED) as out,
+    ):
+        # Protobuf messages merge when they are joined.
+        out.writestr("tfplan", b"".join(repeated(source.read("tfplan"))))
+
+    document = json.loads(gzip.decompress(Path(f"{CAPTURE}.json.gz").read_bytes()))
+    for holder, key in (
+        (document, "resource_changes"),
+        (document["planned_values"]["root_module"], "resources"),
+    ):
+        holder[key] = [item for copy in repeated(json.dumps(holder[key])) for item in json.loads(copy)]
+
+    text = gzip.decompress(Path(f"{CAPTURE}.txt.gz").read_bytes()).decode()
+    start, end = text.index("  # "), text.rindex("Plan: ")
+    summary = re.sub(r"\d+", lambda count: str(int(count[0]) * times), text[end:])
+
+    stream = [
+        {
+            "type": "planned_change",
+            "change": {
+                "resource": {"addr": change["address"]},
+                "action": "replace" if len(actions := change["change"]["actions"]) > 1 else actions[0],
+            },
+        }
+        for change in document["resource_changes"]
+    ]
+    counts = dict(zip(("add", "change", "remove"), map(int, re.findall(r"\d+", summary)), strict=True))
+    stream.append({"type": "change_summary", "changes": counts})
+    return {
+        "binary": binary.getvalue(),
+        "json": json.dumps(document, separators=(",", ":")).encode(),
+        "text": (text[:start] + "".join(repeated(text[start:end])) + summary).encode(),
+        "stream": "\n".join(map(json.dumps, stream)).encode(),
+    }
+
+
+def measure(command, folder):
+    """Wall seconds, CPU seconds and peak megabytes of one run."""
+    # The capture needs only Terraform's built-in provider. The empty mirror rules out any download.
+    settings = folder / "terraformrc"
+    settings.write_text(
+        f'provider_installation {{\n  filesystem_mirror {{\n    path = "{folder}"\n  }}\n}}\n'
+    )
+    environment = os.environ | {
+        "CHECKPOINT_DISABLE": "1",
+        "TF_CLI_CONFIG_FILE": str(settings),
+        "PYTHONPATH": str(ROOT),
+        # An installed package has its bytecode.
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
+    }
+    output = subprocess.check_output(
+        [sys.executable, "-S", "-c", MEASURE, *command], cwd=folder, env=environment
+    )
+    return [float(figure) for figure in output.split()]
+
+
+def medians(commands, folder, runs):
+    rounds = [{name: measure(command, folder) for name, command in commands.items()} for _ in range(runs)]
+    return {
+        name: [statistics.median(each[name][i] for each in rounds) for i in range(3)] for name in commands
+    }
+
+
+def printers(times, folder):
+    commands = {}
+    for form, data in forms(times).items():
+        path = folder / f"{form}-{times}"
+        path.write_bytes(data)
+        commands[form] = [sys.executable, "-c", PRINT_PLAN, str(path)]
+    return commands
+
+
+async def console_costs(data):
+    """CPU milliseconds for which each step keeps keys waiting."""
+    plan = read_plan(data)
+    app = PlanApp()
+    async with app.run_test(size=(160, 45)):
+        view = app.view
+        steps = {
+            "show": lambda: view.show(plan),
+            "next change": lambda: view.action_change(1),
+            "end": view.action_last,
+            "search": lambda: view.find("s45-99"),
+            "end search": lambda: view.find(""),
+            "by module": view.action_group,
+            "raw": view.action_raw,
+        }
+        costs = {}
+        for name, step in steps.items():
+            start = time.thread_time()
+            step()
+            view.render_lines(view.size.region)
+            costs[name] = (time.thread_time() - start) * 1000
+    return costs
+
+
+def main():
+    if not CAPTURE.parent.is_dir():
+        sys.exit(f"The 5,000-change capture is missing: {CAPTURE.parent}")
+    terraform = shutil.which("terraform") or shutil.which("terraform", path=ROOT / ".tools" / "bin")
+    missed = []
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        commands = printers(1, folder)
+        if terraform:
+            commands["terraform show"] = [terraform, "show", f"{CAPTURE}.tfplan"]
+        else:
+            missed.append("terraform is not on PATH or in .tools/bin, so nothing was compared with it")
+        small, large = medians(commands, folder, RUNS), medians(printers(SCALE, folder), folder, 3)
+
+    print(f"{'':16}{'wall s':>8}{'CPU s':>8}{'MB':>6}   at {SCALE} times the size")
+    for name, (wall, cpu, memory) in small.items():
+        growth = ""
+        if name in large:
+            slower, bigger = large[name][1] / cpu, large[name][2] / memory
+            growth = f"{slower:.1f} times the CPU, {bigger:.1f} times the memory"
+            if max(slower, bigger) > MOST_GROWTH:
+                missed.append(f"{name} grows by more than {MOST_GROWTH} times")
+            if terraform and (wall >= small["terraform show"][0] or cpu >= small["terraform show"][1]):
+                missed.append(f"{name} is not faster than terraform show")
+        print(f"{name:16}{wall:8.2f}{cpu:8.2f}{memory:6.0f}   {growth}")
+    for form, data in forms(1).items():
+        costs = asyncio.run(console_costs(data))
+        print(f"console, {form}, CPU ms: " + ", ".join(f"{name} {cost:.0f}" for name, cost in costs.items()))
+    if missed:
+        sys.exit("\n".join(missed))
+
+
+if __name__ == "__main__":
+    main()
