@@ -51,9 +51,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     bell: bool = False
     ascii: bool | None = None
     """None follows the locale."""
-    keys: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default
+    keys: dict[str, str] = {}
     hcp: HcpSettings = HcpSettings()
-    controllers: dict[str, ControllerLocation] = {}  # noqa: RUF012 - msgspec copies an empty default
+    controllers: dict[str, ControllerLocation] = {}
     contexts: ContextSettings = ContextSettings()
     history: HistorySettings = HistorySettings()
     path: Path = Path("config.toml")
@@ -70,7 +70,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 def load_settings(path: Path | None = None) -> Settings:
     """A file that was named must exist, or a mistyped name would silently lift `contexts.read_only`."""
     named = path or os.environ.get("TFTUI_CONFIG")
-    path = Path(os.path.expanduser(named)) if named else _default_path()  # noqa: PTH111 - never raises
+    path = Path(os.path.expanduser(named)) if named else _default_path()  # noqa: PTH111 - Path's raises
     try:
         with path.open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)
@@ -88,7 +88,7 @@ def _default_path() -> Path:
     # Not platformdirs: kubectl's neighbours keep their settings in ~/.config on macOS too.
     folder = Path(os.environ.get("XDG_CONFIG_HOME", ""))
     if not folder.is_absolute():
-        folder = Path(os.path.expanduser("~/.config"))  # noqa: PTH111 - never raises
+        folder = Path(os.path.expanduser("~/.config"))  # noqa: PTH111 - Path's raises
     return folder / "tftui" / "config.toml"
 
 

@@ -26,6 +26,7 @@ _SCHEMA = (
     f"PRAGMA user_version = {VERSION}",
 )
 _BUSY_SECONDS = 5.0
+_BUSY = "is locked by another program, so something was not saved or read."
 _LARGEST_IN_MEMORY = 32 << 20
 _EXPIRE_EVERY = timedelta(hours=1)
 
@@ -43,7 +44,7 @@ class _CorruptError(Exception):
 def default_path() -> Path:
     folder = Path(os.environ.get("XDG_STATE_HOME", ""))
     if not folder.is_absolute():
-        folder = Path(os.path.expanduser("~/.local/state"))  # noqa: PTH111 - never raises
+        folder = Path(os.path.expanduser("~/.local/state"))  # noqa: PTH111 - Path's raises
     return folder / "tftui" / "history.sqlite3"
 
 
@@ -68,6 +69,9 @@ class Database:
                 except (sqlite3.Error, OSError, _UnusableError, _CorruptError) as error:
                     if not self._recover(error):
                         break
+                except (UnicodeError, OverflowError) as error:
+                    self.problem = f"The history skipped a record that it cannot hold: {error}."
+                    break
             return default
 
     def close(self) -> None:
@@ -148,8 +152,8 @@ class Database:
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             self.problem = f"The history {self.path} {_BUSY}"
             return False
-        corrupt = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-        if corrupt or isinstance(error, _CorruptError):
+        corrupt = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or isinstance(error, _CorruptError)
+        if corrupt or cause.startswith(("no such table", "unsupported file format")):
             with suppress(OSError):
                 self._set_aside(self.path, cause)
                 return True
@@ -164,9 +168,6 @@ class Database:
             self.problem = (
                 f"The history was corrupt ({cause}). It is set aside as {aside}; a new one was started."
             )
-
-
-_BUSY = "is locked by another program, so something was not saved or read."
 
 
 def _create_private(path: Path) -> int:

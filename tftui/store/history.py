@@ -53,7 +53,7 @@ class History:
         redactor: Redactor | None = None,
         path: Path | None = None,
     ) -> Self:
-        """The part of the file that belongs to this server and user. The disk is not touched until first use."""
+        """This server's and user's part of the file. The disk is not touched until first use."""
         # Hashed, because a server's URL can hold credentials.
         scope = hashlib.sha256(f"{server.rstrip('/')}\n{user}".encode(errors="replace")).hexdigest()[:32]
         database = Database(path or default_path(), max_bytes, timedelta(days=max_age_days), clock)
@@ -71,12 +71,12 @@ class History:
     def save_run(self, run: Run) -> None:
         self._save("run", [_Record(run.id, run.ref, run.started, run)])
 
-    def runs(self, ref: Ref) -> list[Run]:
+    def runs(self, ref: Ref | None = None) -> list[Run]:
         """Newest first."""
         return self._load("run", Run, ref=ref)[::-1]
 
     def append_log(self, run_id: str, lines: Sequence[LogLine], start: int) -> None:
-        """`start` is the number of the first of `lines`, from 0. A line that is already stored stays as it is."""
+        """`start` numbers the first of `lines`, from 0. A line that is already stored stays as it is."""
         if not lines:
             return
         bodies = self._scrubber.log(run_id, lines, start)
@@ -160,7 +160,8 @@ class History:
 _UPSERT = """
     INSERT INTO records (scope, kind, key, ref, time, saved, body) VALUES (?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (scope, kind, key)
-    DO UPDATE SET ref = excluded.ref, saved = excluded.saved, body = excluded.body, time = coalesce(?, time)"""
+    DO UPDATE SET ref = excluded.ref, saved = excluded.saved, body = excluded.body,
+        time = coalesce(?, time)"""
 _LOG_ID = "SELECT id FROM records WHERE scope = ? AND kind = 'log' AND key = ?"
 _DROP_MIDDLE = """
     DELETE FROM lines WHERE log = :log AND number >= :head

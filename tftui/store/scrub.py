@@ -1,5 +1,6 @@
 """Redacts what the history is about to write."""
 
+import json
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from tftui.text.redaction import Redactor
 from tftui.text.safe import clean
 
 # Records are looked up by these, and they are names that Kubernetes or tftui chose.
-_IDENTITY = frozenset({"id", "ref", "object_uid", "uid", "owner_uid"})
+_IDENTITY = frozenset({"id", "ref", "object_uid"})
 _LONGEST_LINE = 16_384
 _LONGEST_BLOCK = 200
 _OPEN_LOGS = 256
@@ -27,7 +28,8 @@ class Scrubber:
         """Each as JSON. The first pass learns, so that a secret in one is removed from all."""
         trees = msgspec.to_builtins(records)
         self._scrub(trees)
-        return [msgspec.json.encode(tree) for tree in self._scrub(trees)]
+        # Unlike msgspec, json can write an ID that is not valid Unicode.
+        return [json.dumps(self._scrub(tree, _IDENTITY), separators=(",", ":")).encode() for tree in trees]
 
     def log(self, run_id: str, lines: Sequence[LogLine], start: int) -> list[bytes]:
         """Each line as JSON. A PEM block or a heredoc may have begun in the run's previous batch."""
@@ -48,11 +50,11 @@ class Scrubber:
             for line, text in zip(lines, redacted[-len(lines) :], strict=True)
         ]
 
-    def _scrub(self, node: Any) -> Any:
+    def _scrub(self, node: Any, spared: frozenset[str] = frozenset()) -> Any:
         if isinstance(node, str):
             return self._redactor.text(clean(node))
         if isinstance(node, dict):
-            return {key: value if key in _IDENTITY else self._scrub(value) for key, value in node.items()}
+            return {key: value if key in spared else self._scrub(value) for key, value in node.items()}
         if isinstance(node, list | tuple):
             return [self._scrub(item) for item in node]
         return node

@@ -93,11 +93,17 @@ def stream_text(file: BinaryIO) -> Iterator[str]:
 def _peek(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
     """The first bytes, and all the chunks again. A pipe may hand them over a few at a time."""
     rest, first = iter(chunks), b""
-    for chunk in rest:
-        first += chunk
-        if len(first) >= _SAMPLE:
-            break
+    try:
+        while len(first) < _SAMPLE and (chunk := next(rest, None)) is not None:
+            first += chunk
+    except DamagedError as error:
+        rest = _failing(error)
     return first[:_SAMPLE], chain([first], rest)
+
+
+def _failing(error: Exception) -> Iterator[bytes]:
+    yield b""
+    raise error
 
 
 def _gunzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -127,18 +133,24 @@ def _decode(chunks: Iterable[bytes]) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if "-8" in encoding else "replace")
     held: list[str] = []
     size = 0
-    for chunk in chunks:
-        text = decoder.decode(chunk)
-        held.append(text)
-        size += len(text)
-        if size < _BLOCK // 2:
-            continue
-        # A CR at the very end may be half of a CRLF, so it does not end a line yet.
-        cut = text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1
-        if cut or size > _LONGEST_LINE:
-            cut = cut or len(text)
-            yield _tidy("".join([*held[:-1], text[:cut]]))
-            held, size = [text[cut:]], len(text) - cut
+    try:
+        for chunk in chunks:
+            text = decoder.decode(chunk)
+            held.append(text)
+            size += len(text)
+            if size < _BLOCK // 2:
+                continue
+            # A CR at the very end may be half of a CRLF, so it does not end a line yet.
+            cut = text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1
+            if cut or size > _LONGEST_LINE:
+                cut = cut or len(text)
+                yield _tidy("".join([*held[:-1], text[:cut]]))
+                held, size = [text[cut:]], len(text) - cut
+    except DamagedError:
+        # The end of a cut-off log is the part most worth reading.
+        if size:
+            yield _tidy("".join(held))
+        raise
     if last := "".join(held) + decoder.decode(b"", final=True):
         yield _tidy(last)
 

@@ -8,7 +8,7 @@ from tftui.text.safe import clean
 _HTML = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _MARKUP = re.compile(r"[\\`*\[\]|~$#!&<>]|(?<![^\W_])_|_(?![^\W_])")
 # Forges link these after parsing, whatever was escaped, but never inside a code span.
-_LINKED_WORD = re.compile(r"(?<!\S)(\S*?(?:@\w|://|www\.|#\d)\S*)")
+_LINKED_WORD = re.compile(r"(?<![^\s|])([^\s|]*?(?:@\w|://|www\.|#\d)[^\s|]*)")
 _BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+=]))")
 
 
@@ -16,7 +16,7 @@ def escape(text: str) -> str:
     """Text for a paragraph, heading, list item or table cell, on one line."""
     parts = _LINKED_WORD.split(" ".join(clean(text).split()))
     parts[::2] = [_MARKUP.sub(_escape_match, part) for part in parts[::2]]
-    parts[1::2] = [code_span(part).replace("|", "\\|") for part in parts[1::2]]
+    parts[1::2] = map(code_span, parts[1::2])
     return _BLOCK_START.sub(r"\g<0>\\", "".join(parts))
 
 

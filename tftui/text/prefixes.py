@@ -13,15 +13,17 @@ _OWN_LOG_LINE = rf"\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{{3}}(?:Z|[+-]\d{{4}}) {_
 
 # Shapes that nothing but a wrapper writes. They are removed wherever they start a line.
 _CERTAIN = (
-    # GitHub Actions, Azure DevOps, CircleCI, kubectl --timestamps; then GitLab's and the kubelet's stream tags
+    # GitHub Actions, Azure DevOps, CircleCI, kubectl --timestamps; GitLab and the kubelet add a stream tag
     rf"\ufeff?{_DATE_TIME}(?: [0-9a-f]{{2}}[OE](?:\+|{_GAP})| std(?:out|err) [FP]{_GAP}|{_GAP})",
     rf"\[{_DATE_TIME}\]{_GAP}",  # Jenkins, Buildkite
     r"##\[(?:error|warning|debug|group|endgroup|section|command)\]",  # GitHub Actions, Azure DevOps
     r"\x1b_bk;t=\d{1,16}\x07",  # Buildkite
     r"(?:\x1b\[0K)?section_(?:start|end):\d{1,12}:[\w.\[\]=,-]{1,200}\r?(?:\x1b\[0K)?",  # GitLab
     rf"\[pod/[\w.-]{{1,253}}/[\w.-]{{1,63}}\]{_GAP}",  # kubectl --prefix
+    # Terragrunt
     rf"{_COLOUR}{_TIME}{_COLOUR} {_COLOUR}(?:STDOUT|STDERR|INFO|WARN|ERROR) {{0,3}}{_COLOUR} {_COLOUR}"
-    rf"(?:\[[^\]\n]{{1,300}}\] ?{_COLOUR} ?)?{_COLOUR}(?:terraform|tofu)(?:\.exe)?:{_COLOUR}{_GAP}{_COLOUR}",  # Terragrunt
+    rf"(?:\[[^\]\n]{{1,300}}\] ?{_COLOUR} ?)?"
+    rf"{_COLOUR}(?:terraform|tofu)(?:\.exe)?:{_COLOUR}{_GAP}{_COLOUR}",
     rf'Step #\d{{1,4}}(?: - "[^"\n]{{1,200}}")?:{_GAP}',  # Cloud Build
     rf"#\d{{1,4}} \d{{1,6}}\.\d{{1,3}}{_GAP}",  # BuildKit
     rf"\[{_TIME}\](?:[ iWE]:\s{{1,8}}\[Step \d{{1,3}}/\d{{1,3}}\])?{_GAP}",  # TeamCity

@@ -20,7 +20,7 @@ def clean(text: str) -> str:
 
 def one_line(text: str, limit: int = 400) -> str:
     """Clean text on one line, cut to `limit` characters."""
-    line = " ".join(clean(text[: limit * 8]).split())
+    line = " ".join(clean(text[: max(limit * 8, 4096)]).split())
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 

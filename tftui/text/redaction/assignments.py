@@ -2,97 +2,101 @@
 
 import json
 import re
+import string
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from tftui.text.redaction.judgement import Secrecy, is_distinctive, is_path, secrecy
+from tftui.text.redaction.judgement import Secrecy, is_distinctive, is_path, is_random, secrecy
 from tftui.text.redaction.shapes import decode_base64
-from tftui.text.redaction.spans import PLACEHOLDER, Found, pattern
+from tftui.text.redaction.spans import PLACEHOLDER, Found, after_escape, one_byte_each, pattern
 
-_KEYWORDS = (
-    "pass",
-    "pwd",
-    "secret",
-    "token",
-    "key",
-    "cred",
-    "auth",
-    "cookie",
-    "sig",
-    "salt",
-    "dsn",
-    "tf_var_",
-)
-_KEYWORDS_IN_PAIRS = ("connection_string", "connectionstring", "dockerconfigjson")
+_KEYWORDS = ("pass", "pwd", "secret", "token", "key", "cred", "auth", "cookie", "sig", "salt", "dsn")
+_COMPOUND_KEYWORDS = ("tf_var_", "connection", "dockerconfigjson")
 
 _GAP = r"(?:[ \t]|\x1b\[[\d;]{0,12}m){0,80}+"
 _QUOTE = r"""(?:\\{0,15}+["'])"""
+# The name and the value as two fields: an environment variable, a variable's default, an output.
+_PAIR = (
+    rf"{_QUOTE}?+(?::? ?\{{)?+"
+    rf'(?:[\s,+~?-]|\\++n|"(?:sensitive|type)": ?[\w"]++|(?:sensitive|type) ++= \w++){{0,100}}+'
+    rf"{_QUOTE}?+(?:value|default){_QUOTE}?+{_GAP}[:=]"
+)
 # What follows a keyword, in lower case: the rest of the name, then one of the ways to give it a value.
 _ASSIGNED = (
-    rf"[a-z0-9_-]{{0,60}}+(?P<name_end>)(?:"
-    rf"(?P<pair>{_QUOTE}?+(?::? ?\{{)?+(?:[\s,+~│-]|\\+n){{1,100}}+{_QUOTE}?+(?:value|default){_QUOTE}?+{_GAP}[:=])"
+    rf"[a-z0-9_-]{{0,60}}+(?P<name_end>)(?:(?P<pair>{_PAIR})"
     rf"|{_QUOTE}?+\]?+{_GAP}(?:(?P<equals>:=|=>|=(?!=))|(?P<colon>:(?!:|//)))"
     rf"|(?P<tag>>)"
     rf"|(?P<said>(?: is)? (?={_QUOTE}))"
-    rf"|(?P<flag>{_QUOTE}, ?(?={_QUOTE})| (?=[^\s-]))"
-    rf"){_GAP}"
+    rf"|(?P<flag>{_QUOTE}, ?(?={_QUOTE})| (?=[^\s=-]))"
+    rf"){_GAP}(?!\((?:sensitive|known after))"
 )
-_NAME_BACKWARDS = r"[\w.-]{0,100}"
-_LINE_START = r"(?:^|\n|\\n)(?:[ \t│+~-]|export |\d+: |\x1b\[[\d;]*m)*\Z"
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
+_LINE_START_BACKWARDS = r"(?: tropxe|[ \t│+~-]|:\d++|m[\d;]*+\[\x1b)*+(?:\n|n\\|\Z)"
+# A bare `key` is mostly a map's, an object's or a graph node's, so its value must look generated.
+_KEY_MATERIAL = rf"""{_QUOTE}?+([\w+/~-]{{16,300}}+)=*+(?![^\s"'\\,;&)}}\]])"""
+_STATUS = (
+    r"(?i:failed|denied|expired|invalid|required|missing|unauthorized|forbidden|eof|ok|aadsts\d+|status=\d+)"
+)
 # Terraform's own masks, references and expressions, which diagnosis needs to see.
 _NO_VALUE = (
-    r"(?:\((?:sensitive|known after|write-only|ephemeral)[ a-z-]*\)|<(?:sensitive|nil|none|redacted|hidden)>"
+    r"(?:\((?:sensitive|known after|write-only|ephemeral)[ a-z-]*\)|<[a-z -]{1,20}>"
     r"|\*{3,}+|\$\{\{?[^}\n]{1,200}\}\}?|\$[A-Z_][A-Z0-9_]*+|\$\(\w+\)|\{\{[^}\n]{1,200}\}\}"
-    r"""|(?i:null|true|false|none|nil|\[?redacted\]?))(?![^\s"',;)}\]\\])"""
+    r"""|(?i:null|true|false|none|nil|\[?redacted\]?))(?![^\s"'`,;)}\]\\])"""
 )
-_EXPRESSION = (
-    r"(?:var|local|module|data|each|self|ephemeral|[a-z0-9]++_[a-z0-9_]++)\.[a-z_]|[a-z0-9_]++\(|[\[{(]"
-)
+_EXPRESSION = r"(?:var|local|module|data|each|self|[a-z0-9]++_[a-z0-9_]++)\.[a-z_]|[a-z0-9_]++\(|[\[{(]"
+_NOT_A_SCALAR = r"(?<= )# |\[\]|map\[|\(\*|[\[{](?:[\s\]}]|\\*+\"|\Z)"
 _SCHEME = r"(?i:(basic)|bearer|token|digest|negotiate|ntlm|apikey|sharedkey) ++"
-_BARE = r"""(?:[^\s"'\\\x1b%s]|["'](?=\w)|\\(?![nrtu"\\])){1,%d}+"""
-_LONGEST_GUESS = 300
+# An unquoted value ends at white space, a closing quote, an escape, or the next `name=` of a list.
+_BARE = r"""(?:(?![&,]\w{1,60}+=|;\w[\w ]{0,60}+=)[^\s"'\\\x1b%s]|["'](?=\w)|\\(?![nrtu"\\]))++"""
+_OPENING = rf"(?:\[\]string\{{|\[\s*+)?+({_QUOTE})"
+_NAME_OF_A_SECRET = r"(?:[a-z]++[/-])++(?:token|secret|password|creds|credentials|keys?|tls|auth|outputs)"
+_LONGEST_LIST = 100
+_LONGEST_WORD = 300
 _LONGEST_BLOCK = 400
 
 
 def find_assignments(text: str) -> Iterator[Found]:
-    # `str.lower` can change a text's length, and offsets must hold.
-    lowered = text.encode("ascii", "replace").lower().decode()
+    lowered = one_byte_each(text).lower().decode()
     matches = {
         match.start("name_end"): match
-        for keyword in _KEYWORDS + _KEYWORDS_IN_PAIRS
+        for keyword in _KEYWORDS + _COMPOUND_KEYWORDS
         if keyword in lowered
         for match in pattern(keyword + _ASSIGNED).finditer(lowered)
     }
     done = 0
     for name_end in sorted(matches):
-        if name_end >= done:
-            for found in _Assignment(text, matches[name_end]).secrets():
+        match, before = matches[name_end], text[max(0, name_end - 100) : name_end]
+        name = before[len(before.rstrip(_NAME_CHARACTERS)) :]
+        if name_end >= done and _is_worth_reading(text, name, match):
+            for found in _Assignment(text, name_end - len(name), match).secrets():
                 done = max(done, found.end)
                 yield found
+
+
+def _is_worth_reading(text: str, name: str, match: re.Match[str]) -> bool:
+    if name.lower() == "key":
+        material = pattern(_KEY_MATERIAL).match(text, match.end())
+        return material is not None and is_random(material[1])
+    return match.lastgroup != "flag" or name.startswith("-")
 
 
 class _Assignment:
     """A name that holds a keyword, and whatever follows it."""
 
-    def __init__(self, text: str, match: re.Match[str]) -> None:
+    def __init__(self, text: str, name_start: int, match: re.Match[str]) -> None:
         self.text, self.form, self.start = text, match.lastgroup, match.end()
-        name_end = match.start("name_end")
-        backwards = pattern(_NAME_BACKWARDS).match(text[max(0, name_end - 100) : name_end][::-1])
-        self.name_start = name_end - (backwards.end() if backwards else 0)
-        if text[self.name_start - 1 : self.name_start] == "\\":
-            self.name_start += 1
-        self.name = text[self.name_start : name_end]
+        self.name_start = after_escape(text, name_start)
+        self.name = text[self.name_start : match.start("name_end")]
         self.before = text[self.name_start - 1 : self.name_start]
         self.secrecy = secrecy(self.name)
 
     def secrets(self) -> Iterator[Found]:
-        if self.secrecy < Secrecy.POSSIBLE or (self.form == "flag" and not self.name.startswith("-")):
+        in_an_arn = self.form == "colon" and self.before == ":" == self.text[self.start - 1]
+        if self.secrecy < Secrecy.POSSIBLE or in_an_arn:
             return
         if self.form == "tag":
             yield from self._element()
-        elif opening := pattern(rf"(?:(?:\[\]string)?[\[{{](?=\\*+\"[^\":]*+\"[\]}}]))?({_QUOTE})").match(
-            self.text, self.start
-        ):
+        elif opening := pattern(_OPENING).match(self.text, self.start):
             yield from self._quoted(opening)
         elif self.secrecy is Secrecy.CERTAIN and (block := self._heredoc() or self._block_scalar()):
             yield block
@@ -103,69 +107,70 @@ class _Assignment:
         if self.before == "<" and (match := pattern(r"([^<\n]++)</").match(self.text, self.start)):
             yield from self._judged(*match.span(1), match[1])
 
-    def _quoted(self, opening: re.Match[str]) -> Iterator[Found]:
-        start, end = opening.end(), _closing_quote(self.text, opening)
-        value = _unescape(self.text[start:end], len(opening[1]).bit_length())
-        if self.form == "said":
+    def _quoted(self, opening: re.Match[str] | None) -> Iterator[Found]:
+        # A list goes on after a comma, and a plan shows a change as `"old" -> "new"`.
+        joint = r",\s*+" if opening and len(opening[0]) > len(opening[1]) else f"{_GAP}->{_GAP}"
+        for _ in range(_LONGEST_LIST):
+            if not opening:
+                break
+            start, end = opening.end(), _closing_quote(self.text, opening)
+            value = _unescape(self.text[start:end], len(opening[1]).bit_length())
             # `secret "db" not found` and `resource "random_password" "db"` name things.
-            if self.secrecy is Secrecy.CERTAIN and (self.name.startswith("-") or is_distinctive(value)):
+            announced = self.secrecy is Secrecy.CERTAIN and (
+                self.name.startswith("-") or is_distinctive(value)
+            )
+            if self.form != "said" or announced:
                 yield from self._judged(start, end, value)
-            return
-        yield from self._judged(start, end, value)
-        # A plan shows a change as `"old" -> "new"`.
-        if new := pattern(rf"{_QUOTE}{_GAP}->{_GAP}({_QUOTE})").match(self.text, end):
-            end = _closing_quote(self.text, new)
-            yield from self._judged(new.end(), end, _unescape(self.text[new.end() : end], 1))
+            opening = pattern(f"{_QUOTE}{joint}({_QUOTE})").match(self.text, end)
 
     def _bare(self) -> Iterator[Found]:
         text, start = self.text, self.start
         if self.name.lower().endswith(("authorization", "cookie")) and text.startswith("[", start):
             start += not text.startswith("[redacted:", start)  # Go prints headers as `Name:[value]`
-        if (
-            self.form == "equals"
-            and text[start - 1] == " "
-            and text[start - 2] == "="
-            and text[start - 3] != " "
-        ):
-            return  # `TOKEN= NEXT=1` is empty
-        if pattern(f"{_NO_VALUE}|{PLACEHOLDER}").match(text, start):
-            return
-        if text[start - 1] == " " and self.form != "flag" and pattern(_EXPRESSION).match(text, start):
+        if self.form != "colon" and text[start - 1] == " " and self._is_empty_or_computed():
             return
         if scheme := pattern(_SCHEME).match(text, start):
             start = scheme.end()
-        stops = {"?": "&#", "&": "&#", ";": ";"}.get(self.before, "")
-        longest = _LONGEST_GUESS if self.secrecy is Secrecy.POSSIBLE else 1 << 24
-        if not (match := pattern(_BARE % (stops, longest)).match(text, start)):
+        stops = {"?": "&#", "&": "&#", ";": ";", '"': ",}"}.get(self.before, "")
+        if pattern(f"{_NO_VALUE}|{PLACEHOLDER}|{_NOT_A_SCALAR}").match(text, start):
             return
-        value = pattern(r"&\w+=|;\w[\w ]*=|,\w+=").split(match[0], 1)[0]
-        if value.endswith("]") and "[redacted:" in value:
+        if not (match := pattern(_BARE % stops).match(text, start)):
             return
-        value = value.rstrip(",;)]}")
-        end = start + len(value)
-        if self.form == "colon" or self.secrecy is Secrecy.CERTAIN:
-            value, end = self._in_context(value, start, bool(scheme))
-        if scheme and scheme[1] and (login := decode_base64(value)):
-            value = login.partition(":")[2] or login
-        if stops == "&#":
-            value = unquote(value)
-        yield from self._judged(start, end, value)
+        if len(match[0]) > _LONGEST_WORD:
+            # Whatever it is, taking it whole means that no part of it is read twice.
+            yield Found(*match.span(), match[0], self.name)
+        elif "[redacted:" not in match[0]:
+            value = match[0].rstrip(",;)]}")
+            end = start + len(value)
+            if self.form == "colon" or self.secrecy is Secrecy.CERTAIN:
+                value, end = self._in_context(value, start, bool(scheme))
+            yield from self._judged(
+                start, end, unquote(value) if stops == "&#" else _password_of(scheme, value)
+            )
+
+    def _is_empty_or_computed(self) -> bool:
+        """`TOKEN= NEXT=1`, or `token = var.token`."""
+        is_empty = self.text[self.start - 2] == "=" and self.text[self.start - 3] != " "
+        return self.form != "flag" and (is_empty or bool(pattern(_EXPRESSION).match(self.text, self.start)))
 
     def _in_context(self, word: str, start: int, has_scheme: bool) -> tuple[str, int]:
-        """Tells `password: x` in YAML from `cannot fetch token: timeout` in an error. Empty for the latter."""
+        """The value and its end: whole in YAML's `password: a b`, empty in `cannot get token: timeout`."""
         text, end = self.text, start + len(word)
-        rest = pattern(r"(?:[^\n\\\x1b]|\\(?!n)){0,300}+").match(text, start)
-        line = pattern(r" +#.*|\s+\Z").sub("", rest[0]) if rest else word
-        own_line = pattern(_LINE_START).search(text[max(0, self.name_start - 80) : self.name_start])
-        if own_line and not has_scheme and ": " not in line and not pattern(r"[a-z]_\w+\.").search(self.name):
+        line = text[start : start + 300].partition("\n")[0].partition("\\n")[0].partition("\x1b")[0]
+        line = line.partition(" #")[0].rstrip()
+        before = text[max(0, self.name_start - 80) : self.name_start]
+        own_line = not has_scheme and ": " not in line and pattern(_LINE_START_BACKWARDS).match(before[::-1])
+        is_address = pattern(r"[a-z]_\w+\.").search(self.name)
+        if own_line and not is_address and not pattern(_STATUS).fullmatch(line):
             if " " not in line:
                 return (line, start + len(line)) if len(line) > len(word) and '"' not in line else (word, end)
-            if "=" not in line and pattern(r"(?i)pass(?:word|phrase)\Z").search(self.name):
+            is_phrase = text[start - 1] == " " and line.count(" ") < 4 and not before.endswith("│ ")
+            if is_phrase and pattern(r"(?i)pass(?:word|phrase)\Z").search(self.name):
                 return line, start + len(line)
         if self.name.lower().endswith("cookie") and "=" in word:
             line = line.partition('"')[0].rstrip("]\\")
             return line, start + len(line)
-        if self.form != "colon":
+        if self.form != "colon" or (self.before == '"' and word.isdigit()):
             return word, end
         word = word.rstrip(".:")
         is_prose = word.isalpha() and len(word) < 16 if has_scheme else not _reads_as_secret(word, line)
@@ -195,23 +200,33 @@ class _Assignment:
         return Found(start + indent, start + len(body), "\n".join(map(str.strip, lines)).strip(), self.name)
 
     def _judged(self, start: int, end: int, value: str) -> Iterator[Found]:
-        if not value or pattern(_NO_VALUE).fullmatch(value) or (len(value) < 300 and is_path(value)):
+        if not value or pattern(_NO_VALUE).fullmatch(value) or is_path(value):
             return
         if scheme := pattern(_SCHEME).match(self.text, start, end):
-            start, value = scheme.end(), value[len(scheme[0]) :]
-            value = (scheme[1] and (decode_base64(value) or "").partition(":")[2]) or value
+            start, value = scheme.end(), _password_of(scheme, value[len(scheme[0]) :])
         if self.secrecy is Secrecy.CERTAIN or self.before in ("?", "&") or self._could_be_secret(value):
             yield Found(start, end, value, self.name)
 
     def _could_be_secret(self, value: str) -> bool:
-        # A bare `key` is mostly a map's, an object's or a graph node's.
-        named = Secrecy.LABEL if self.name.lower() == "key" else Secrecy.POSSIBLE
-        return "://" not in value and is_distinctive(value, named)
+        if self.name.lower().endswith("secret"):
+            if self.form == "equals" and value.isalnum():
+                return True
+            if len(value) < _LONGEST_WORD and pattern(_NAME_OF_A_SECRET).fullmatch(value):
+                return False
+        return "://" not in value and is_distinctive(value)
+
+
+def _password_of(scheme: re.Match[str] | None, value: str) -> str:
+    """Basic authentication sends `user:password` in base64."""
+    login = decode_base64(value) if scheme and scheme[1] else None
+    return (login or "").partition(":")[2] or value
 
 
 def _reads_as_secret(word: str, line: str) -> bool:
-    """After `token:` in running text: not the next clause of an error, a status or the name of an exception."""
+    """After `token:` in running text: not an error's next clause, a status or an exception's name."""
     if line[len(word) : len(word) + 1] == ":" or "://" in word or word.isalpha() or word.isdigit():
+        return False
+    if pattern(_STATUS).fullmatch(word):
         return False
     return is_distinctive(word) or (len(word) > 6 and word == line and word.isalnum())
 

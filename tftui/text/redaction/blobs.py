@@ -1,10 +1,11 @@
 """Finds text that is hidden in base64, so that it can be searched like any other."""
 
+import binascii
 import string
 from collections.abc import Iterator
 
 from tftui.text.redaction.shapes import decode_base64
-from tftui.text.redaction.spans import pattern
+from tftui.text.redaction.spans import after_escape, one_byte_each, pattern
 
 _ALPHABET = string.ascii_letters + string.digits + "+/"
 _MARK_ALPHABET = bytes(ord("b" if chr(byte) in _ALPHABET else " ") for byte in range(256))
@@ -15,9 +16,13 @@ _BLOB = r"(?:(?:[\w+/]{64}|[\w+/]{76})\n *+(?=[\w+/=]++(?:\n|\Z)))*+[\w+/-]*+={0
 
 def find_blobs(text: str) -> Iterator[tuple[int, int, str]]:
     """The start, end and content of each."""
-    marks, end = text.encode("ascii", "replace").translate(_MARK_ALPHABET), 0
+    marks, end = one_byte_each(text + " ").translate(_MARK_ALPHABET), 0
     while (start := marks.find(_SHORTEST, end)) >= 0:
-        start += text[start - 1 : start] == "\\"
+        start = after_escape(text, start)
+        # Most long words are IDs, which their first bytes tell from text.
+        if not binascii.a2b_base64(text[start : start + 8]).isascii():
+            end = marks.index(b" ", start)
+            continue
         blob = pattern(_BLOB).match(text, start)
         end = blob.end() if blob else start + 1
         if content := decode_base64("".join(text[start:end].split())):

@@ -32,13 +32,16 @@ _SECRET_ENDINGS = (
     "privatekey",
 )
 _SECRET_WORDS = _words("pass pwd authorization cookie dockerconfigjson")
-_POSSIBLE_WORDS = _words("secret secrets credential credentials creds auth key sig signature salt dsn")
+_POSSIBLE_WORDS = _words(
+    "auth credential credentials creds dsn key keys passwords salt secret secrets sig signature tokens"
+)
 _SECRET_KINDS = _words(
     """access account api app application auth client consumer encryption hmac jwt licence license master
     oauth primary private secondary secret session shared signing storage subscription webhook"""
 )
 _PUBLIC_KINDS = _words(
-    "cache continuation existing hash host idempotency kms next object page partition public pull range sort"
+    """cache continuation existing hash host id idempotency kms kubernetes next object page partition public
+    pull range resource sort"""
 )
 _LABEL_WORDS = _words(
     """account accessor address algorithm arn arns at audience branch bucket chart class cluster commit count
@@ -52,19 +55,22 @@ _LABEL_WORDS = _words(
 # Words that fill addresses, names and error text. A value made of them is not removed by value.
 _COMMON_WORDS = _words(
     """access account admin administrator agent api app apps argocd aws azure backend backup basic bearer
-    bucket cache central cloud cluster config controller credentials creds data database db debug default demo
-    denied dev development disabled dns docker east eks empty enabled error eu example expired external failed
-    false flux frontend gateway gcp git github gitlab gke google grafana helm infra infrastructure ingress
-    internal invalid k8s kube kubernetes large latest local localhost logs main management manager master
-    medium micro missing mongodb monitoring mysql network networking nginx none north null oauth oauth2
-    operator optional outputs password platform postgres postgresql primary private prod production provider
-    public rabbitmq redacted redis registry release replica required root runner sandbox secondary secret
-    secrets sensitive server service services shared small south stable stage staging standard state storage
-    string subnet system team terraform test testing tf tfplan tfstate tls tofu token true ubuntu unauthorized
-    undefined unknown us user vault vpc web west worker workspace"""
+    bucket by cache central cloud cluster config controller credentials creds data database db debug
+    default demo denied dev development disabled dns docker east eks empty enabled error eu example expired
+    external failed false flux for frontend gateway gcp git github gitlab gke google grafana helm infra
+    infrastructure ingress internal invalid k8s kube kubernetes large latest local localhost logs main
+    management manager master medium micro missing mongodb monitoring mysql network networking nginx none
+    north null oauth oauth2 of operator optional outputs password platform postgres postgresql primary
+    private prod production provider public rabbitmq redacted redis registry release replica required root
+    runner sandbox secondary secret secrets sensitive server service services shared small south stable
+    stage staging standard state storage string subnet system team terraform test testing tf tfplan tfstate
+    the tls to tofu token true ubuntu unauthorized undefined unknown us user vault vpc web west worker
+    workspace"""
 )
-_PATH = r"(?:~|\.{1,2})?(?:/[a-z0-9_.-]+)+/?"
-_PUBLIC_VALUE = "|".join(  # noqa: FLY002 - one alternative a line
+_STAGES = _words("prod production staging dev development")
+_PATH = r"(?:~|\.{1,2}|/[a-z._-]++)(?:/[a-z0-9_.-]++)*+/?"
+_HOST = r"(?:[a-z0-9-]+\.)+(?:com|net|org|io|dev|cloud|local|internal|svc|example|uk|de|fr|eu|cn)(?::\d+)?"
+_PUBLIC_VALUE = "|".join(
     (
         r"v?[\d.:/,TZ+-]{1,40}(?:[KMGT]i?B?|ms|[smhd]|-(?:alpha|beta|rc|eks|gke)[\w.]*)?",  # numbers, times
         r"[a-z]{2,12}(?:-gov)?-(?:north|south|east|west|central)[a-z]*-?\d(?:-?[a-z])?",
@@ -72,12 +78,16 @@ _PUBLIC_VALUE = "|".join(  # noqa: FLY002 - one alternative a line
         r"(?:ami|eni|i|igw|nat|rtb|sg|snap|subnet|tgw|vol|vpc|vpce)-[0-9a-f]{3,17}",
         r"(?:run|ws|plan|apply|apool|prj|cv)-[A-Za-z0-9]{16}|(?:plan|tfplan|tfstate)-[\w.-]+",
         r"(?:[\w./-]+[@/])?sha\d+:[0-9a-f]+|[\w.-]+/[0-9a-f]{40}",
-        r"(?:[a-z0-9._-]+@)?(?:[a-z0-9-]+\.)+(?:com|net|org|io|dev|cloud|local|internal|svc|[a-z]{2})(?::\d+)?",
-        r"[a-z0-9.-]+(?::\d+)?(?:/[a-z0-9._-]+)+(?::[\w.-]+)?|[a-z-]+:v?\d+\.[\w.-]+",  # images, namespace/name
-        r"(?:var|local|module|data|[a-z0-9]+_[a-z0-9_]+)\.[a-z_][\w.\[\]\"-]*",
+        rf"(?:[a-z0-9._-]+@)?{_HOST}(?:(?:/[a-z0-9._-]+)+(?::[\w.-]+)?)?",  # hosts, mail, images
+        r"[a-z-]+:v?\d+\.[\w.-]+",
         r"(?:db\.|cache\.)?[a-z]\d[a-z-]{0,5}\.\d*[a-z]+|Standard_\w+",  # machine sizes
         _PATH,
     )
+)
+# `namespace/name` and resource addresses, which count only if they are made of words.
+_REFERENCE = (
+    r"[a-z0-9.-]+(?:/[a-z0-9._-]+)+(?::[\w.-]+)?"
+    r'|(?:var|local|module|data|[a-z0-9]+_[a-z0-9_]+)\.[a-z_][\w.\[\]"-]*'
 )
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 SHORTEST_SECRET = 6
@@ -85,7 +95,7 @@ SHORTEST_SECRET = 6
 
 @lru_cache(maxsize=4096)
 def secrecy(name: str) -> Secrecy:
-    """Only the last part of a dotted name counts: `random_password.db` is an address, `db.password` is not."""
+    """Only the last part of a dotted name counts: `db.password` is a secret, `random_password.db` not."""
     words = [word.lower() for word in pattern(_WORD).findall(name.rpartition(".")[2])]
     if not words:
         return Secrecy.UNKNOWN
@@ -100,7 +110,9 @@ def secrecy(name: str) -> Secrecy:
             return Secrecy.LABEL
         if word.endswith(_SECRET_ENDINGS) or (word in _SECRET_WORDS and word == words[-1]):
             return Secrecy.CERTAIN
-        if word in ("key", "secret") and (before in _SECRET_KINDS or (word == "secret" and "_" in name)):
+        if word in ("key", "secret") and (
+            before in _SECRET_KINDS or (word == "secret" and name.isupper() and before)
+        ):
             return Secrecy.CERTAIN
         if word in _POSSIBLE_WORDS or word in _SECRET_WORDS or word.endswith("secret"):
             verdict = Secrecy.POSSIBLE
@@ -123,25 +135,32 @@ def is_distinctive(value: str, named: Secrecy = Secrecy.UNKNOWN) -> bool:
         return False
     if "://" in value:
         return named is not Secrecy.LABEL and any(map(is_random, pattern(r"[^\w-]").split(value)))
+    if len(value) < 300 and pattern(_REFERENCE).fullmatch(value):
+        return named is not Secrecy.LABEL and any(map(_is_scrambled, pattern(r"[\W_]+").split(value)))
     if pattern(r"[A-Za-z0-9 ._-]+").fullmatch(value):
         return _is_distinctive_name(value, named)
-    return not pattern(r"\s|^[\[{(<$-]").search(value) or any(map(is_random, value.split()))
+    return not pattern(r'\s|\A(?:--|\$[{(]|[\[{]")').search(value) or any(map(is_random, value.split()))
 
 
 def _is_distinctive_name(value: str, named: Secrecy) -> bool:
-    parts = pattern(r"[ ._-]+").split(value)
+    parts = pattern(r"[ ._-]+").split(value.strip("-"))
     if named is Secrecy.LABEL:
         return value != value.lower() and any(map(is_random, parts))
-    words = [word.lower() for part in parts for word in pattern(_WORD).findall(part) if len(word) > 1]
-    if any(
-        len(part) > 5 and not pattern(r"(?:[A-Z]?[a-z]{2,})+\d*|[A-Z]*\d*").fullmatch(part) for part in parts
-    ):
+    if any(map(_is_scrambled, parts)):
         return True
-    if 2 * sum(word in _COMMON_WORDS for word in words) >= len(words) + any(map(_hints_at_secret, words)):
+    words = [part.lower().rstrip("0123456789") for part in parts]
+    if value.startswith("--") or value.lower() in _COMMON_WORDS:
         return False
-    if len(parts) == 1 and not value.isalpha():
+    if len(words) == 1:
+        return not (value.isalpha() and value[1:].islower() and len(value) < 16)
+    if len(words) > 2 and any(map(_hints_at_secret, words)):
         return True
-    return len(value) >= (16 if value.isalpha() and value[1:].islower() else 12)
+    ordinary = 2 * sum(word in _COMMON_WORDS for word in words) >= len(words) or not _STAGES.isdisjoint(words)
+    return len(value) >= 12 and not ordinary
+
+
+def _is_scrambled(part: str) -> bool:
+    return len(part) > 5 and not pattern(r"(?:[A-Z]?[a-z]{2,}+)++\d*|[A-Z]*\d*").fullmatch(part)
 
 
 def _hints_at_secret(word: str) -> bool:

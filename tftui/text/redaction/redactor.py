@@ -18,7 +18,12 @@ from tftui.text.redaction.structure import Role, last_applied, walk
 from tftui.text.redaction.values import KnownValues
 
 _LONGEST_VALUE = 16_384
+_SHORTEST_SHAPE = 15
 _DEEPEST_ENCODING = 2
+_LOGIN = r"(?<=://)(?!git@)(?:[^/]+|[^/:@]+:(?!\d+/)[^@]{1,200})(?=@)"
+# `ref` selects a revision of a module's source.
+_PARAMETER = r"(?<![^&])(?!ref=)([^&=]*+=|)([^&]+)"
+# A word or a quoted string, and the name that it is assigned to, if any.
 _PIECE = (
     r"""(?:([\w.-]{1,100}+)["']?(?: *+= *+|: ++|(?<=["']):))?+(?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s"']++))"""
 )
@@ -46,7 +51,7 @@ class Redactor:
         self._kept.update(words)
 
     def learn(self, value: str) -> None:
-        """A value that is known to be secret. One that is too short or too ordinary to search for is ignored."""
+        """A value known to be secret. One that is too short or too ordinary to search for is ignored."""
         self._learn(value, "password")
 
     def learn_text(self, text: str) -> None:
@@ -89,6 +94,8 @@ class Redactor:
 
     def _discover(self, text: str, depth: int = 0) -> list[Span]:
         """Secrets that give themselves away by shape or by name. Each is learnt."""
+        if len(text) < _SHORTEST_SHAPE and text.replace("-", "").isalnum():
+            return []  # Most keys and values of an object.
         spans, seen = [], dict[tuple[str, str], str]()
         for found in self._found(text):
             if (placeholder := seen.get((found.value, found.name))) is None:
@@ -156,26 +163,21 @@ class Redactor:
         return self.text(self._mask_url(leaf) if role is Role.URL else leaf)
 
     def _mask_url(self, url: str) -> str:
-        def mask(match: re.Match[str], value: str, name: str) -> str:
-            if is_redacted(match["secret"]):
-                return match[0]
-            self._learn(unquote(value), name)
-            return match["before"] + self._placeholder(unquote(value))
+        address, mark, query = pattern(_LOGIN).sub(self._mask_login, url, 1).partition("?")
+        return address + mark + pattern(_PARAMETER).sub(self._mask_parameter, query)
 
-        def mask_login(match: re.Match[str]) -> str:
-            user, _, password = match["secret"].partition(":")
-            self._learn(unquote(user), "")
-            return mask(match, password or user, "password" if password else "")
+    def _mask_login(self, match: re.Match[str]) -> str:
+        if is_redacted(match[0]):
+            return match[0]
+        user, _, password = map(unquote, match[0].partition(":"))
+        self._learn(user, "")
+        self.learn(password)
+        return self._placeholder(password or user)
 
-        url = pattern(r"(?P<before>://)(?!git@)(?P<secret>[^/]+|[^/:@]+:(?!\d+/)[^@]+)(?=@)").sub(
-            mask_login, url, 1
-        )
-        address, mark, query = url.partition("?")
-        # `ref` selects a revision of a module's source.
-        parameter = pattern(r"(?<![^&])(?!ref=)(?P<before>[^&=]*+=|)(?P<secret>[^&]+)")
-        return (
-            address + mark + parameter.sub(lambda match: mask(match, match["secret"], match["before"]), query)
-        )
+    def _mask_parameter(self, match: re.Match[str]) -> str:
+        name, value = match[1], unquote(match[2])
+        self._learn(value, name)
+        return match[0] if is_redacted(value) else name + self._placeholder(value)
 
 
 def _plain(leaf: object, role: Role) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from urllib.parse import unquote
 
 from tftui.text.redaction.judgement import Secrecy, is_distinctive, is_random
-from tftui.text.redaction.spans import Found, pattern
+from tftui.text.redaction.spans import Found, after_escape, pattern, starts_a_word
 
 _TAIL = r"[A-Za-z0-9_-]"
 _URL_TAIL = r"[\w/@=%.~+-]"
@@ -51,14 +51,20 @@ _AFTER = (
 # Fixed text inside a secret, the part before it, and the part after it.
 _AROUND = (
     (".atlasv1.", r"[A-Za-z0-9]{0,40}\Z", _TAIL + "++"),
-    ("Q~", r"(?<![\w~.-])[\w~.-]{3}\d\Z", r"[\w~.-]{31,34}+"),  # Entra ID client secrets
+    ("Q~", r"[\w~.-]{3}\d\Z", r"[\w~.-]{31,34}+"),  # Entra ID client secrets
 )
 _USER_INFO = (
     r"""://(?!\[redacted:)([^\s/:@"'<>\\]{0,300}+)"""
     r"""(?::(?!\d{1,5}[/,?])((?:[^\s/"<>\\]{1,500}|[^\s@"<>\\:]{1,100})))?@(?!sha\d+:)(?=[\w\[/])"""
 )
 _PEM_MARKER = r"-----(BEGIN|END) [A-Z0-9 ]{1,40}-----"
-_PEM_BREAK = r"(?:[\s│+]|\\+[nr])"
+# A block's lines, each perhaps behind a log's prefix. The tail is read backwards from the end marker.
+_PEM_HEAD = (
+    r"(?:(?:[\s│+]|\\++[nr])++"
+    r"(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info): [\w,-]++|[^\n]{1,80}? [\w+/]{60,}+))++"
+    r"(?:\n(?:\S++ )?? *+(?:[\w+/=]{4})++(?=\n|\Z))?"
+)
+_PEM_TAIL = r"(?:[^\n]{0,80}+\n|n\\++)[\w+/=]*+(?:(?:[^\n]{0,80}+\n|\\++)[\w+/=]{60,}+)++"
 _LONGEST_PEM = 20_000
 
 
@@ -66,7 +72,7 @@ def find_shapes(text: str) -> Iterator[Found]:
     for start, rest in _TOKENS:
         if start in text:
             for match in pattern(start.replace(".", r"\.") + rest).finditer(text):
-                if _starts_a_word(text, match.start()) and (start != "eyJ" or match[0].count(".") >= 2):
+                if starts_a_word(text, match.start()) and (start != "eyJ" or match[0].count(".") >= 2):
                     yield Found(*match.span(), match[0])
     for start, rest in _AFTER:
         if start in text:
@@ -77,7 +83,8 @@ def find_shapes(text: str) -> Iterator[Found]:
         if middle in text:
             for match in pattern(middle.replace(".", r"\.") + after).finditer(text):
                 if head := pattern(before).search(text, max(0, match.start() - 40), match.start()):
-                    yield Found(head.start(), match.end(), head[0] + match[0])
+                    begin = after_escape(text, head.start())
+                    yield Found(begin, match.end(), text[begin : match.end()])
     if "@" in text:
         yield from _url_credentials(text)
     if "-----" in text:
@@ -93,13 +100,6 @@ def decode_base64(blob: str) -> str | None:
     except ValueError:
         return None
     return text if "".join(text[:200].split()).isprintable() else None
-
-
-def _starts_a_word(text: str, start: int) -> bool:
-    before = text[max(0, start - 8) : start]
-    return not before[-1:].isalnum() or bool(
-        pattern(r"(?:\\[nrt]|%\w\w|\\u\w{4}|\[[\d;]*m)\Z").search(before)
-    )
 
 
 def _url_credentials(text: str) -> Iterator[Found]:
@@ -125,13 +125,11 @@ def _pem_blocks(text: str) -> Iterator[Found]:
         start, end = marker.span()
         if marker[1] == "END":
             before = text[max(done, start - _LONGEST_PEM) : start][::-1]
-            body = pattern(r"(?:\s++|n\\+)[\w+/=]*+(?:(?:\s++|\\+)[\w+/=]{40,}+)++").match(before)
+            body = pattern(_PEM_TAIL).match(before)
             start -= body.end() if body else 0
         elif following and following[1] == "END" and following.start() - end < _LONGEST_PEM:
             end = following.end()
-        elif body := pattern(
-            rf"(?:{_PEM_BREAK}++(?:[\w+/=]{{16,}}+|(?:Proc-Type|DEK-Info): [\w,-]++))++"
-        ).match(text, end):
+        elif body := pattern(_PEM_HEAD).match(text, end):
             end = body.end()
         done = end
         if (start, end) != marker.span():
@@ -150,6 +148,8 @@ def _dumps(text: str) -> Iterator[Found]:
             for field in pattern(rf'"(?:value|input|raw)": ?({_STRING})').finditer(text, *line.span()):
                 yield Found(field.start(1) + 1, field.end(1) - 1, field[1][1:-1], "input")
     if "terraform_version" in text:
-        state = r'terraform_version\\*": ?\\*"[\w.+-]{1,40}\\*", ?\\*"(?:values|serial|variables|planned_values)\\*": ?'
-        for match in pattern(state + "(.++)").finditer(text):
+        state = r'terraform_version\\*": ?\\*"[\w.+-]{1,40}\\*", ?\\*"'
+        for match in pattern(state + r'(?:values|serial|variables|planned_values)\\*": ?(.++)').finditer(
+            text
+        ):
             yield Found(*match.span(1), match[1], "")

@@ -2,20 +2,29 @@
 
 import base64
 import json
-import struct
+import sys
 import threading
 from collections.abc import Iterator
-from itertools import compress, count
 from typing import Literal, NamedTuple
 from urllib.parse import quote, quote_plus
 
-from tftui.text.redaction.spans import Span, pattern
+from tftui.text.redaction.spans import Span, after_escape, one_byte_each, pattern, starts_a_word
 
 _GO_ESCAPES = str.maketrans({"<": r"\u003c", ">": r"\u003e", "&": r"\u0026"})
 _URL_SAFE = str.maketrans("+/", "-_")
 _BASE64 = r"[A-Za-z0-9+/_-]*+={0,2}"
 _BYTES_PER_VALUE = 256
-_WORD_FORMATS: dict[int, Literal["Q", "I", "H"]] = {8: "Q", 4: "I", 2: "H"}
+
+
+class _Grid(NamedTuple):
+    width: int
+    code: Literal["Q", "I"]
+    shift: int
+
+
+_LONG, _SHORT, _BETWEEN = _Grid(8, "Q", 0), _Grid(4, "I", 0), _Grid(4, "I", 2)
+_Places = tuple[tuple[int, int], ...]
+"""Where a word lies in a spelling, and that spelling's length."""
 
 
 class _Spelling(NamedTuple):
@@ -24,41 +33,46 @@ class _Spelling(NamedTuple):
 
 
 class _Index:
-    """Any occurrence of a spelling of 2w-1 characters or more covers one of the text's aligned w-byte words.
+    """Any occurrence of 2w-1 characters or more covers one of a text's aligned w-byte words.
 
-    So the text is read as an array of machine words, each of which is looked up in C, and Python only
-    checks the few hits. The words come from a spelling's end, as starts (`https://`) are often shared.
+    So a text is read as an array of machine words, each of which is looked up in C, and Python only checks
+    the few hits. The words come from a spelling's end, as starts (`https://`) are often shared.
     """
 
     def __init__(self) -> None:
-        self.spellings: dict[str, _Spelling] = {}
-        self._places: dict[int, dict[int, tuple[tuple[int, int], ...]]] = {8: {}, 4: {}, 2: {}}
-        self._shared: dict[tuple[int, int], tuple[tuple[int, int], ...]] = {}
+        self._spellings: dict[str, _Spelling] = {}
+        self._places: dict[_Grid, dict[int, _Places]] = {_LONG: {}, _SHORT: {}, _BETWEEN: {}}
+        self._shared: dict[tuple[int, int], _Places] = {}
 
     def add(self, text: str, spelling: _Spelling) -> None:
-        if self.spellings.setdefault(text, spelling) is not spelling:
+        if self._spellings.setdefault(text, spelling) is not spelling:
             return
-        size = len(text)
-        width = 8 if size >= 15 else 4 if size >= 7 else 2
-        places, data = self._places[width], text.encode("ascii", "replace")
-        for offset in range(size - 2 * width + 1, size - width + 1):
-            (word,) = struct.unpack_from(_WORD_FORMATS[width], data, offset)
+        size, data = len(text), one_byte_each(text)
+        grid = _LONG if size >= 15 else _SHORT
+        for offset in range(size - 2 * grid.width + 1, size - grid.width + 1):
+            # Six characters can straddle two words without covering either.
+            places, offset = (self._places[grid], offset) if offset >= 0 else (self._places[_BETWEEN], 1)
+            word = int.from_bytes(data[offset : offset + grid.width], sys.byteorder)
             place = self._shared.setdefault((offset, size), ((offset, size),))
             known = places.setdefault(word, place)
             if place[0] not in known:
                 places[word] = known + place
 
     def find(self, text: str) -> Iterator[tuple[int, int, _Spelling]]:
-        # One byte a character, so that offsets in the bytes are offsets in the text.
-        data = memoryview(text.encode("ascii", "replace"))
-        for width, places in self._places.items():
-            words = data[: len(data) - len(data) % width].cast(_WORD_FORMATS[width])
-            if not places or places.keys().isdisjoint(words):
+        data = one_byte_each(text)
+        for (width, code, shift), places in self._places.items():
+            if not places:
                 continue
-            for index in compress(count(), map(places.__contains__, words)):
-                for offset, size in places[words[index]]:
-                    start = index * width - offset
-                    if start >= 0 and (spelling := self.spellings.get(text[start : start + size])):
+            words = memoryview(data)[shift : len(data) - (len(data) - shift) % width].cast(code)
+            at = shift - 1
+            for word in filter(places.__contains__, words):
+                # Finding each hit again is cheaper than counting every word.
+                wanted = word.to_bytes(width, sys.byteorder)
+                while ((at := data.index(wanted, at + 1)) - shift) % width:
+                    pass
+                for offset, size in places[word]:
+                    start = at - offset
+                    if start >= 0 and (spelling := self._spellings.get(text[start : start + size])):
                         yield start, min(start + size, len(text)), spelling
 
 
@@ -138,15 +152,14 @@ def _is_inside_a_word(text: str, start: int, end: int) -> bool:
     found = text[start:end]
     if len(found) >= 12 or not (found.isalpha() or found.isdigit()):
         return False
-    escaped = pattern(r"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\[[\d;]*m)\Z").search(text, max(0, start - 8), start)
-    return (text[start - 1 : start].isalnum() and not escaped) or text[end : end + 1].isalnum()
+    return not starts_a_word(text, start) or text[end : end + 1].isalnum()
 
 
 def _blob_start(text: str, start: int, floor: int) -> int:
-    while start > floor and (text[start - 1].isalnum() or text[start - 1] in "+/_-"):
-        start -= 1
-    # The letter of an escape such as `\n` is not part of the blob.
-    return start + 1 if text[start - 1 : start] == "\\" else start
+    first = start
+    while first > floor and (text[first - 1].isalnum() or text[first - 1] in "+/_-"):
+        first -= 1
+    return min(start, after_escape(text, first))
 
 
 def _blob_end(text: str, end: int) -> int:

@@ -1,0 +1,46 @@
+"""Made-up secrets, assembled at run time so that no scanner finds one in the repository."""
+
+import base64
+import json
+import random
+import string
+
+ALPHANUMERIC = string.ascii_letters + string.digits
+
+
+def noise(rng, length, alphabet=ALPHANUMERIC):
+    return "".join(rng.choices(alphabet, k=length))
+
+
+def b64(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+def pem(rng, label="RSA PRIVATE KEY", lines=4):
+    body = [noise(rng, 64, ALPHANUMERIC + "+/") for _ in range(lines)]
+    dashes = "-" * 5
+    return "\n".join(
+        [f"{dashes}BEGIN {label}{dashes}", *body, noise(rng, 10) + "==", f"{dashes}END {label}{dashes}"]
+    )
+
+
+def tokens(seed=0):
+    """One of each kind that shows by its shape alone."""
+    rng = random.Random(seed)
+    header = b64(json.dumps({"alg": "HS256"})).rstrip("=")
+    return {
+        "aws-key": "AK" + "IA" + noise(rng, 16, string.ascii_uppercase + "234567"),
+        "aws-temporary-key": "AS" + "IA" + noise(rng, 16, string.ascii_uppercase + "234567"),
+        "aws-session": "IQoJb3Jp" + "Z2lu" + noise(rng, 200),
+        "google-key": "AI" + "za" + noise(rng, 35),
+        "google-oauth": "ya" + "29." + noise(rng, 60),
+        "entra": noise(rng, 3) + "8Q" + "~" + noise(rng, 34),
+        "github": "gh" + "p_" + noise(rng, 36),
+        "github-fine-grained": "github" + "_pat_" + noise(rng, 60),
+        "gitlab": "gl" + "pat-" + noise(rng, 20),
+        "slack": "xo" + "xb-" + noise(rng, 40),
+        "vault": "hv" + "s." + noise(rng, 40),
+        "stripe": "sk" + "_live_" + noise(rng, 24),
+        "hcp": noise(rng, 14) + ".atlas" + "v1." + noise(rng, 67),
+        "jwt": f"{header}.{noise(rng, 60)}.{noise(rng, 43)}",
+    }
