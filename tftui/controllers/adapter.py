@@ -18,7 +18,7 @@ from tftui.kube.documents import list_documents
 from tftui.kube.errors import KubeError
 from tftui.kube.mirror import Key
 from tftui.kube.resources import Resource
-from tftui.model.evidence import Install, Lock, LogLine, Pod, Run
+from tftui.model.evidence import Install, Lock, LogLine, Pod, Run, RunInputs
 from tftui.model.plans import StoredPlan
 from tftui.model.proposal import Action, Intent, Proposal, Receipt, RemoteCall, Verdict
 from tftui.model.stack import Observation, Ref, Stack
@@ -45,6 +45,12 @@ class RemoteAccess(Struct, frozen=True):
     read_only: bool = False
 
 
+class PlannedWith(Struct, frozen=True):
+    inputs: RunInputs
+    by_last_run: bool
+    """False if a later run failed before it could plan."""
+
+
 class Context(Struct, frozen=True):
     cluster: Cluster
     clock: Clock
@@ -65,7 +71,7 @@ class Lookout(Protocol):
     async def mirror(
         self, query: Query, on_change: Callable[[list[tuple[Key, bytes]], list[Key]], None]
     ) -> bool:
-        """List `query`, and keep watching it if live. False, with a warning for the user, if it cannot be read."""
+        """List `query`, and keep watching it if live. False, with a warning, if it cannot be read."""
 
     def touch(self, refs: Iterable[Ref]) -> None:
         """Have these objects summarised again."""
@@ -114,6 +120,12 @@ class Adapter(ABC):
 
         Called when the first object of this controller is seen, and again for each new scope.
         """
+
+    async def verify(self, stack: Stack) -> None:  # noqa: B027 - only for adapters that raise doubts
+        """Take a closer look at a `doubtful` object. It is summarised again afterwards."""
+
+    def forget(self, ref: Ref) -> None:  # noqa: B027 - only for adapters that remember
+        """The object is gone."""
 
     @abstractmethod
     def owner_of(self, pod: Pod) -> Ref | None:
@@ -176,6 +188,10 @@ class Adapter(ABC):
     @abstractmethod
     async def plan(self, stack: Stack) -> StoredPlan | None:
         """The pending plan, else drift, else the last one. None if there is none."""
+
+    async def planned_with(self, stack: Stack) -> PlannedWith | None:
+        """The versions that the stored plan was made with, where it tells."""
+        return None
 
     @abstractmethod
     async def lock(self, stack: Stack) -> Lock | None: ...

@@ -8,6 +8,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from tftui.controllers import zap
+from tftui.controllers.checks import Lookups
 from tftui.controllers.install import read_replica, replicas_query
 from tftui.kube.cluster import Cluster, LogQuery, Query
 from tftui.kube.documents import decode, list_documents
@@ -22,6 +23,7 @@ TAIL = 20_000
 """Lines asked of each replica at the start."""
 KEPT_ENTRIES = 40_000
 _RETRY_SECONDS = 10
+_CATCH_UP_POLLS = 20
 
 
 class RawEntry(Struct, gc=False):
@@ -49,6 +51,7 @@ class ControllerLog:
         self.listeners: list[Listener] = []
         """Told of new entries, and with none when `problem` changes."""
         self.problem = ""
+        self._readings = Lookups(cluster)
         self._following: asyncio.Task[None] | None = None
 
     def about(self, ref: Ref, entries: Iterable[RawEntry]) -> list[LogLine]:
@@ -89,7 +92,24 @@ class ControllerLog:
                 failures.append(error)
         if len(failures) == len(pods):
             raise failures[0]
-        return sorted(entries, key=lambda entry: entry.time or EPOCH)
+        return sorted(entries, key=_time_of)
+
+    async def recent(self) -> Iterable[RawEntry]:
+        """What is being followed, else one reading that serves many objects for a few seconds."""
+        if self.entries:
+            return sorted(self.entries, key=_time_of)
+        return await self._readings.once("log", self.read)
+
+    async def follow_until_caught_up(self) -> None:
+        """Start following, and return once the backlog has stopped arriving, or after a second or two."""
+        started = self._following is None
+        self.follow()
+        seen = -1
+        for _ in range(_CATCH_UP_POLLS if started or not self.entries else 0):
+            if self.problem or len(self.entries) == seen > 0:
+                return
+            seen = len(self.entries)
+            await asyncio.sleep(0.08)
 
     def follow(self) -> None:
         """Keep `entries` current from now on. Calling it again does nothing."""
@@ -160,6 +180,10 @@ class ControllerLog:
             self.problem = problem
             for listener in self.listeners:
                 listener([])
+
+
+def _time_of(entry: RawEntry) -> datetime:
+    return entry.time or EPOCH
 
 
 def _group(batch: list[tuple[datetime | None, str]], origin: str, last: str) -> Iterator[RawEntry]:

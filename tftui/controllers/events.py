@@ -1,10 +1,13 @@
 """Reads core/v1 Events, whichever of the two event APIs wrote them."""
 
-from tftui.kube.cluster import Document
-from tftui.kube.documents import dig
+from collections.abc import Iterable
+
+from tftui.kube.cluster import Cluster, Document, Query
+from tftui.kube.documents import dig, list_documents
+from tftui.kube.resources import EVENTS
 from tftui.model.evidence import Event
 from tftui.text.safe import clean, one_line
-from tftui.text.times import parse_time
+from tftui.text.times import EPOCH, parse_time
 
 _TIME_PATHS = (("series", "lastObservedTime"), ("eventTime",), ("lastTimestamp",), ("firstTimestamp",))
 
@@ -24,3 +27,12 @@ def read_event(document: Document) -> Event:
             dig(document, "source", "component") or dig(document, "reportingComponent", default="")
         ),
     )
+
+
+def oldest_first(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: event.time or EPOCH)
+
+
+async def list_events(cluster: Cluster, namespace: str, uid: str) -> list[Event]:
+    documents = await list_documents(cluster, Query(EVENTS, namespace, fields=f"involvedObject.uid={uid}"))
+    return oldest_first(map(read_event, documents))

@@ -157,7 +157,7 @@ def install_health(title: str, install: Install | None) -> Observation:
         return Observation(subject, False, text, "controller-down")
     where = f"{install.namespace}/{install.name}"
     running = install.ready or any(
-        container.name == install.container and container.state == "running"
+        pod.phase == "Running" and container.name == install.container and container.state in ("running", "")
         for pod in install.pods
         for container in pod.containers
     )

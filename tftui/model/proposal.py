@@ -99,6 +99,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     """The object's generation right after the patch."""
     remote_id: str = ""
     """What a remote call created, if anything."""
+    notes: tuple[str, ...] = ()
+    """What could not be recorded."""
 
 
 class Result(StrEnum):

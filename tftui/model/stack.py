@@ -104,7 +104,9 @@ class Stack(Struct, frozen=True, kw_only=True, gc=False):
     depends_on: tuple[Ref, ...] = ()
     freezes: tuple[Freeze, ...] = ()
     observations: tuple[Observation, ...] = ()
-    """Problems that show in what is already watched, such as an armed approval or a runner that cannot start."""
+    """Problems that show in what is already watched, such as a left-over approval."""
+    doubtful: bool = False
+    """It reads as running, but may be stuck in a way that only a closer look shows."""
     raw: bytes = b""
     """The object's JSON, unmasked. Only adapters read it."""
 

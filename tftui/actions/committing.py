@@ -1,0 +1,135 @@
+"""The second step of a write: send what was consented to, once, and leave a record."""
+
+import asyncio
+
+from msgspec import structs
+
+from tftui.actions.preparing import Preparer
+from tftui.errors import OutcomeUnknownError, RefusedError, TftuiError
+from tftui.fleet.action_events import action_entry, action_event
+from tftui.fleet.catalogue import Catalogue
+from tftui.fleet.masking import Masking
+from tftui.kube.cluster import Cluster, Document
+from tftui.kube.documents import dig
+from tftui.kube.errors import ConflictError
+from tftui.kube.resources import EVENTS
+from tftui.model.proposal import Patch, Proposal, Receipt, RemoteCall
+from tftui.model.stack import Ref
+from tftui.store.history import History
+from tftui.text.times import Clock
+
+_ATTEMPTS = 6
+
+
+def _substance(proposal: Proposal) -> object:
+    """All that consent was given to. Resource versions move at every poll, and are not part of it."""
+    requests = [
+        structs.replace(request, resource_version="") if isinstance(request, Patch) else request
+        for request in proposal.requests
+    ]
+    lock = proposal.lock
+    return (requests, [need.consent for need in proposal.needs], lock and (lock.id, lock.holder))
+
+
+class Committer:
+    def __init__(
+        self,
+        cluster: Cluster,
+        catalogue: Catalogue,
+        preparer: Preparer,
+        history: History,
+        masking: Masking,
+        clock: Clock,
+    ) -> None:
+        self.last_write: dict[Ref, str] = {}
+        """The stamp of the latest write to each object, to tell a revert from a change of mind."""
+        self._cluster = cluster
+        self._catalogue = catalogue
+        self._preparer = preparer
+        self._history = history
+        self._masking = masking
+        self._clock = clock
+
+    async def commit(self, proposal: Proposal, *, dry_run: bool = False) -> Receipt:
+        # A stored plan, a Lease or a remote run can change while the object does not.
+        rests_on_more = bool(proposal.plan or proposal.lock or len(proposal.requests) > 1) or any(
+            isinstance(request, RemoteCall) for request in proposal.requests
+        )
+        for attempt in range(_ATTEMPTS):
+            if attempt or rests_on_more:
+                proposal = await self._same_again(proposal)
+            try:
+                receipt = await self._send(proposal, dry_run)
+            except ConflictError:
+                continue
+            except OutcomeUnknownError:
+                if not dry_run:
+                    await self._record(proposal, "sent, outcome unknown")
+                raise
+            if dry_run or not proposal.requests:
+                return receipt
+            return structs.replace(receipt, notes=(*receipt.notes, *await self._record(proposal)))
+        raise TftuiError(f"{proposal.stack.ref} kept changing, so nothing was written. Try again.")
+
+    async def _same_again(self, proposal: Proposal) -> Proposal:
+        digest = proposal.plan.digest if proposal.plan else ""
+        again = await self._preparer.prepare(proposal.stack, structs.replace(proposal.intent, digest=digest))
+        if _substance(again) != _substance(proposal):
+            now = " ".join((*again.consequences[:1], *(need.why for need in again.needs)))
+            raise RefusedError(
+                f"{proposal.stack.ref} changed after this was proposed, so nothing was written. Now: {now}"
+            )
+        return again
+
+    async def _send(self, proposal: Proposal, dry_run: bool) -> Receipt:
+        receipt = Receipt(proposal=proposal, sent_at=self._clock())
+        for index, request in enumerate(proposal.requests):
+            try:
+                if isinstance(request, Patch):
+                    answer = await self._patch(proposal, request, first=index == 0, dry_run=dry_run)
+                    if request.target == proposal.stack.ref:
+                        receipt = structs.replace(
+                            receipt, generation=dig(answer, "metadata", "generation", default=0)
+                        )
+                elif not dry_run:
+                    remote_id = await self._catalogue.adapter(proposal.stack.ref).send(proposal, request)
+                    receipt = structs.replace(receipt, remote_id=remote_id)
+            except OutcomeUnknownError:
+                raise
+            except TftuiError as error:
+                if index == 0:
+                    raise
+                # The first request stands, so this must not look like a conflict to try again.
+                await self._record(proposal, "only partly written")
+                raise TftuiError(
+                    f"Only {index} of {len(proposal.requests)} requests were written: {error}"
+                ) from None
+        return receipt
+
+    async def _patch(self, proposal: Proposal, patch: Patch, *, first: bool, dry_run: bool) -> Document:
+        stack, ref = proposal.stack, patch.target
+        if ref != stack.ref:
+            guard = {"resourceVersion": patch.resource_version}
+        else:
+            # After the first patch the controller is at work, and the version moves on.
+            guard = {"uid": stack.uid} | ({"resourceVersion": stack.resource_version} if first else {})
+        body = patch.body | {"metadata": patch.body.get("metadata", {}) | guard}
+        resource = self._catalogue.adapter(ref).resource(ref)
+        return await self._cluster.patch(
+            resource, ref.namespace, ref.name, body, subresource=patch.subresource, dry_run=dry_run
+        )
+
+    async def _record(self, proposal: Proposal, note: str = "") -> list[str]:
+        """Returns what could not be recorded. The write stands either way."""
+        stack = proposal.stack
+        self.last_write[stack.ref] = proposal.intent.stamp
+        entry = action_entry(proposal, self._clock(), note)
+        entry = structs.replace(entry, text=self._masking.text(entry.text))
+        await asyncio.to_thread(self._history.save_entries, [entry])
+        problems = [self._history.problem] if self._history.problem else []
+        try:
+            resource = self._catalogue.adapter(stack.ref).resource(stack.ref)
+            await self._cluster.create(EVENTS, stack.ref.namespace, action_event(entry, resource, stack.uid))
+        except TftuiError as error:
+            problems.append(f"No Event was left, so colleagues will not see this action: {error}")
+        return problems

@@ -1,0 +1,143 @@
+"""The third step of a write: wait for the controller's proof. "Patched" is not "done"."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from datetime import timedelta
+
+from msgspec import structs
+
+from tftui.actions.preparing import Preparer, spec_change
+from tftui.actions.reviews import listed
+from tftui.controllers import gitops
+from tftui.errors import TftuiError
+from tftui.fleet.catalogue import Catalogue
+from tftui.fleet.feeds import Feeds, LogRequest
+from tftui.fleet.masking import Masking
+from tftui.kube.documents import decode
+from tftui.model.plans import Standing
+from tftui.model.proposal import Action, Receipt, Result, Verdict
+from tftui.model.stack import Phase, Stack
+from tftui.terraform.plan import compare_plans
+from tftui.terraform.progress import ApplyProgress
+
+PATIENCE = 30.0
+"""Seconds to wait, when no time-out is given, for any sign that the controller is at work."""
+_FIRST_POLL, _SLOWEST_POLL = 0.05, 0.5
+_SKEW = timedelta(seconds=30)
+
+
+class Follower:
+    """Follows one write."""
+
+    def __init__(
+        self, receipt: Receipt, catalogue: Catalogue, preparer: Preparer, feeds: Feeds, masking: Masking
+    ) -> None:
+        self._receipt = receipt
+        self._proposal = receipt.proposal
+        self._adapter = catalogue.adapter(receipt.proposal.stack.ref)
+        self._preparer = preparer
+        self._feeds = feeds
+        self._masking = masking
+        self._progress = ""
+        self._differences: tuple[str, ...] | None = None
+        """None until the plan that the controller made again has been compared."""
+
+    async def verdicts(self, timeout: float | None) -> AsyncGenerator[Verdict, None]:
+        """Each new state. The last is the only one that is not `WAITING`."""
+        approving = self._proposal.intent.action is Action.APPROVE
+        reading = asyncio.create_task(self._read_progress()) if approving else None
+        deadline = time.monotonic() + (PATIENCE if timeout is None else timeout)
+        pause, told, first_version = _FIRST_POLL, None, ""
+        try:
+            while True:
+                now, verdict = await self._look()
+                if verdict.result is not Result.WAITING:
+                    yield self._final(verdict)
+                    return
+                if verdict != told:
+                    yield (told := verdict)
+                first_version = first_version or (now.resource_version if now else "")
+                if (
+                    timeout is None
+                    and now
+                    and now.has(Phase.RUNNING)
+                    and (now.resource_version != first_version or self._progress)
+                ):
+                    deadline = time.monotonic() + PATIENCE
+                if time.monotonic() >= deadline:
+                    yield self._unproven(verdict)
+                    return
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.5, _SLOWEST_POLL)
+        finally:
+            if reading:
+                reading.cancel()
+
+    async def _look(self) -> tuple[Stack | None, Verdict]:
+        try:
+            now = await self._preparer.reread(self._proposal.stack)
+            verdict = await self._adapter.judge(self._receipt, now)
+        except TftuiError as error:
+            return None, Verdict(Result.WAITING, f"Cannot see the outcome yet: {error}")
+        # An apply that has begun goes on, whatever becomes of the approval.
+        begun = self._progress or (self._proposal.plan and now and now.has(Phase.RUNNING))
+        if now and verdict.result is Result.WAITING and not begun and (revert := self.revert_in(now)):
+            return now, Verdict(Result.FAILED, revert)
+        if now and verdict.replanned and self._differences is None:
+            await self._compare(now)
+        text = self._progress if self._progress and verdict.result is Result.WAITING else verdict.text
+        return now, structs.replace(
+            verdict, text=self._masking.text(text), differences=self._differences or verdict.differences
+        )
+
+    def revert_in(self, now: Stack) -> str:
+        return gitops.reverted(decode(now.raw), spec_change(self._proposal))
+
+    async def _compare(self, now: Stack) -> None:
+        reviewed = self._proposal.plan.plan if self._proposal.plan else None
+        with suppress(TftuiError):
+            remade = await self._adapter.plan(now) if reviewed else None
+            if reviewed and remade and remade.plan and remade.standing is not Standing.DRIFT:
+                found = await asyncio.to_thread(compare_plans, reviewed, remade.plan)
+                self._differences = listed([self._masking.text(text) for text in found])
+
+    def _final(self, verdict: Verdict) -> Verdict:
+        if verdict.result is not Result.DONE:
+            return verdict
+        if verdict.differences:
+            text = f"{verdict.text}, but NOT as reviewed: the plan that the controller made again differed"
+            return structs.replace(verdict, result=Result.DIFFERED, text=text)
+        if verdict.replanned and self._proposal.plan:
+            check = (
+                "could not be compared with the reviewed one"
+                if self._differences is None
+                else "matched the reviewed one"
+            )
+            return structs.replace(verdict, text=f"{verdict.text}. The plan that ran {check}.")
+        return verdict
+
+    def _unproven(self, last: Verdict) -> Verdict:
+        text = (
+            "The request was written, but there is no proof yet that it was carried out. "
+            f"Last seen: {last.text}"
+        )
+        if self._proposal.intent.action is Action.UNLOCK:
+            text += f". To take it back: tftui unlock {self._proposal.stack.ref} --reset"
+        return structs.replace(last, result=Result.UNPROVEN, text=text)
+
+    async def _read_progress(self) -> None:
+        stored = self._proposal.plan
+        progress = ApplyProgress(stored.plan if stored else None)
+        sent_at = self._receipt.sent_at
+        with suppress(TftuiError):
+            async with aclosing(
+                self._feeds.runner_log(self._proposal.stack, LogRequest(follow=True))
+            ) as updates:
+                async for update in updates:
+                    # The feed opens with the last recorded run, which is not this one.
+                    recorded = update.restart and update.lines
+                    for line in () if recorded else update.lines:
+                        if (line.time or sent_at) >= sent_at - _SKEW and progress.feed(line.text):
+                            self._progress = f"Applying: {progress.summary}"

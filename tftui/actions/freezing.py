@@ -1,0 +1,87 @@
+"""Freeze and thaw: a suspend or resume, and one annotation, in a single patch."""
+
+from msgspec import structs
+
+from tftui.controllers.adapter import Adapter
+from tftui.controllers.freezes import annotation_key, annotation_value
+from tftui.errors import RefusedError
+from tftui.kube.cluster import Document
+from tftui.model.proposal import Action, Intent, Patch, Proposal
+from tftui.model.stack import Freeze, Phase, Stack
+from tftui.text.times import parse_time
+
+
+async def propose(adapter: Adapter, stack: Stack, intent: Intent) -> Proposal:
+    """The adapter's proposal, with the rules for freezes around it."""
+    if intent.action is Action.FREEZE:
+        return await _freeze(adapter, stack, intent)
+    if intent.action is Action.THAW:
+        return await _thaw(adapter, stack, intent)
+    if intent.action is Action.RESUME and stack.freezes:
+        freeze = stack.freezes[0]
+        why = f" ({freeze.reason})" if freeze.reason else ""
+        raise RefusedError(
+            f"{stack.ref} is frozen by {freeze.by}{why}. Lift that with `tftui thaw --id {freeze.id}`."
+        )
+    proposal = await adapter.propose(stack, intent)
+    if intent.action is Action.SUSPEND and not all(freeze.was_suspended for freeze in stack.freezes):
+        # Otherwise a colleague's thaw would undo this suspension.
+        marked = [structs.replace(freeze, was_suspended=True) for freeze in stack.freezes]
+        notes = {annotation_key(freeze.id): annotation_value(freeze) for freeze in marked}
+        return _annotated(
+            proposal, intent, notes, "It is frozen, and will now stay suspended after the thaw."
+        )
+    return proposal
+
+
+async def _freeze(adapter: Adapter, stack: Stack, intent: Intent) -> Proposal:
+    key, suspended = annotation_key(intent.freeze_id), stack.has(Phase.SUSPENDED)
+    if suspended and any(freeze.id == intent.freeze_id for freeze in stack.freezes):
+        return _bare(stack, intent, "It is in this freeze already.")
+    if suspended:
+        proposal = _bare(stack, intent, "It is suspended already.")
+    elif Action.SUSPEND in adapter.offers(stack):
+        proposal = await adapter.propose(stack, structs.replace(intent, action=Action.SUSPEND))
+    else:
+        return structs.replace(
+            _bare(stack, intent, "It is left out."), warnings=("Its controller cannot suspend it.",)
+        )
+    before_any = suspended and all(freeze.was_suspended for freeze in stack.freezes)
+    freeze = Freeze(intent.freeze_id, intent.user, intent.reason, parse_time(intent.stamp), before_any)
+    return _annotated(proposal, intent, {key: annotation_value(freeze)})
+
+
+async def _thaw(adapter: Adapter, stack: Stack, intent: Intent) -> Proposal:
+    own = next((freeze for freeze in stack.freezes if freeze.id == intent.freeze_id), None)
+    if own is None:
+        return _bare(stack, intent, "It is not in this freeze.")
+    if others := [freeze.id for freeze in stack.freezes if freeze is not own]:
+        proposal = _bare(stack, intent, f"It stays suspended: still frozen by {', '.join(others)}.")
+    elif own.was_suspended:
+        proposal = _bare(stack, intent, "It stays suspended, as it was without the freeze.")
+    else:
+        proposal = await adapter.propose(stack, structs.replace(intent, action=Action.RESUME))
+    return _annotated(proposal, intent, {annotation_key(own.id): None})
+
+
+def _bare(stack: Stack, intent: Intent, consequence: str) -> Proposal:
+    return Proposal(
+        stack=stack, intent=intent, title=_title(stack, intent), requests=(), consequences=(consequence,)
+    )
+
+
+def _title(stack: Stack, intent: Intent) -> str:
+    return f"{intent.action.title()} {stack.ref}"
+
+
+def _annotated(proposal: Proposal, intent: Intent, annotations: Document, *consequences: str) -> Proposal:
+    body = next((request.body for request in proposal.requests if isinstance(request, Patch)), {})
+    metadata = body.get("metadata", {})
+    body = body | {"metadata": metadata | {"annotations": metadata.get("annotations", {}) | annotations}}
+    return structs.replace(
+        proposal,
+        intent=intent,
+        title=_title(proposal.stack, intent),
+        requests=(Patch(proposal.stack.ref, body),),
+        consequences=(*proposal.consequences, *consequences),
+    )

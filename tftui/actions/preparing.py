@@ -1,0 +1,123 @@
+"""The first step of a write: read again, check, and say exactly what would be sent."""
+
+from datetime import timedelta
+
+import msgspec
+from msgspec import structs
+
+from tftui.actions import freezing
+from tftui.actions.errors import PlanChangedError
+from tftui.actions.reviews import Reviews
+from tftui.controllers import gitops
+from tftui.controllers.checks import Lookups
+from tftui.errors import RefusedError, TftuiError
+from tftui.fleet.catalogue import Catalogue
+from tftui.fleet.fleet import Fleet
+from tftui.kube.cluster import Cluster, Document
+from tftui.kube.documents import decode, dig, find
+from tftui.kube.errors import ApiError
+from tftui.model.proposal import Intent, Patch, Proposal
+from tftui.model.stack import Stack
+from tftui.text.times import EPOCH, Clock
+
+
+class Preparer:
+    def __init__(
+        self, cluster: Cluster, catalogue: Catalogue, fleet: Fleet, reviews: Reviews, clock: Clock
+    ) -> None:
+        self._cluster = cluster
+        self._catalogue = catalogue
+        self._fleet = fleet
+        self._reviews = reviews
+        self._clock = clock
+        self._lookups = Lookups(cluster)
+        self._last_stamp = EPOCH
+
+    async def reread(self, stack: Stack) -> Stack | None:
+        """None if the object is gone, or another has taken its name."""
+        ref = stack.ref
+        document = await find(
+            self._cluster, self._catalogue.adapter(ref).resource(ref), ref.namespace, ref.name
+        )
+        if document is None or dig(document, "metadata", "uid") != stack.uid:
+            return None
+        return self._fleet.summarise(ref, msgspec.json.encode(document))
+
+    async def signed(self, intent: Intent) -> Intent:
+        if intent.stamp:
+            return intent
+        # Controllers act on a request only if its value is new.
+        self._last_stamp = max(self._clock(), self._last_stamp + timedelta(microseconds=1))
+        stamp = self._last_stamp.isoformat(timespec="microseconds").replace("+00:00", "Z")
+        return structs.replace(
+            intent, stamp=stamp, user=await self._lookups.once("user", self._cluster.whoami)
+        )
+
+    async def prepare(
+        self, stack: Stack, intent: Intent, *, reread: bool = True, check_rights: bool = True
+    ) -> Proposal:
+        current = await self.reread(stack) if reread else stack
+        if current is None:
+            raise RefusedError(
+                f"{stack.ref} was deleted, or replaced by another object of that name. Nothing was written."
+            )
+        intent = await self.signed(intent)
+        proposal = await freezing.propose(self._catalogue.adapter(stack.ref), current, intent)
+        await self._check_bindings(proposal)
+        patches = [request for request in proposal.requests if isinstance(request, Patch)]
+        for patch in patches if check_rights else ():
+            await self._check_right(patch)
+        warnings = await self._revert_warnings(proposal)
+        return structs.replace(proposal, warnings=(*proposal.warnings, *warnings))
+
+    async def _check_bindings(self, proposal: Proposal) -> None:
+        intent, stored, lock = proposal.intent, proposal.plan, proposal.lock
+        if intent.digest and intent.digest != (stored.digest if stored else ""):
+            raise PlanChangedError(await self._reviews.differences(proposal.stack.ref, intent.digest, stored))
+        if intent.lock_id and lock and lock.id != intent.lock_id:
+            raise RefusedError(
+                f"The state is held by lock {lock.id}, not {intent.lock_id}. Nothing was written."
+            )
+
+    async def _check_right(self, patch: Patch) -> None:
+        ref = patch.target
+        resource = self._catalogue.adapter(ref).resource(ref)
+
+        async def allowed(name: str) -> bool:
+            key = (resource, ref.namespace, name, patch.subresource)
+            return await self._lookups.once(
+                key, lambda: self._cluster.can("patch", resource, ref.namespace, name, patch.subresource)
+            )
+
+        try:
+            # One answer serves a whole namespace, unless the role names single objects.
+            if await allowed("") or await allowed(ref.name):
+                return
+        except ApiError:
+            # Where rights cannot be asked about, the write itself will tell.
+            return
+        what = f"{resource}/{patch.subresource}" if patch.subresource else str(resource)
+        hint = " Suspend, then resume, plans again without that right." if patch.subresource else ""
+        raise TftuiError(f"Forbidden: you may not patch {what} in namespace {ref.namespace}.{hint}")
+
+    async def _revert_warnings(self, proposal: Proposal) -> list[str]:
+        body = spec_change(proposal)
+        if not body:
+            return []
+        document = decode(proposal.stack.raw)
+        owner = await gitops.find_owner(self._lookups, document)
+        warning = gitops.revert_warning(owner, document, body) if owner else ""
+        return [warning] if warning else []
+
+
+def spec_change(proposal: Proposal) -> Document:
+    """The last patch of the object's spec, or an empty one."""
+    patches = (request for request in reversed(proposal.requests) if isinstance(request, Patch))
+    return next((patch.body for patch in patches if "spec" in patch.body), {})
+
+
+def change_for_git(proposal: Proposal) -> str:
+    body = spec_change(proposal)
+    if not body:
+        raise RefusedError(f"{proposal.title} changes nothing that Git holds")
+    return gitops.git_change(decode(proposal.stack.raw), body)

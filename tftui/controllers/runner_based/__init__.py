@@ -1,0 +1,1 @@
+"""The Argo CD and Flux controllers: close relatives that run Terraform in a Pod of their own."""

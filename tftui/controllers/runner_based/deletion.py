@@ -1,0 +1,101 @@
+"""What holds up a deletion, and what giving up on it costs."""
+
+from contextlib import suppress
+
+from tftui.controllers.runner_based.locks import state_suffix
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.kube.cluster import Cluster, Query
+from tftui.kube.documents import dig
+from tftui.kube.errors import ForbiddenError
+from tftui.model.proposal import Patch
+from tftui.model.stack import Observation, Ref
+from tftui.text.safe import one_line, plural
+
+_LISTED_LEAKS = 20
+
+
+async def _named(cluster: Cluster, obj: TerraformObject, name: str, namespace: str) -> list[TerraformObject]:
+    """Objects of this name anywhere, since a dependant's finalizer does not hold its namespace."""
+    resource, fields = obj.dialect.resource, f"metadata.name={name}"
+    try:
+        page = await cluster.list_page(Query(resource, fields=fields))
+    except ForbiddenError:
+        page = await cluster.list_page(Query(resource, namespace, fields=fields))
+    return [TerraformObject(obj.dialect, raw) for raw in page.items]
+
+
+async def dependants(cluster: Cluster, obj: TerraformObject) -> tuple[list[Ref], list[str]]:
+    """Those that still depend on the object, and the names of those whose finalizer outlived them."""
+    living: list[Ref] = []
+    vanished: list[str] = []
+    for name in obj.dependant_names:
+        namesakes = await _named(cluster, obj, name, obj.ref.namespace)
+        found = [other.ref for other in namesakes if obj.ref in other.dependencies]
+        living += found
+        vanished += [] if found else [name]
+    return living, vanished
+
+
+async def blockers(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
+    """In the order in which the controller meets them."""
+
+    def blocked(text: str, *steps: str) -> Observation:
+        return Observation(
+            "deletion", False, one_line(f"Deletion is blocked: {text}"), "deletion-blocked", next=steps
+        )
+
+    found = []
+    if obj.spec.suspend and not obj.dialect.deletes_while_suspended:
+        found.append(blocked("the object is suspended", f"Resume {obj.ref}, and the deletion goes on."))
+    living, vanished = await dependants(cluster, obj)
+    if living:
+        names = ", ".join(map(str, living))
+        found.append(blocked(f"still needed by {names}", f"Delete {names} first, and this deletion goes on."))
+    if vanished:
+        text = f"a finalizer waits for {', '.join(vanished)}, which no longer depends on it"
+        found.append(blocked(text, "Unstick it: only that finalizer is removed, and the controller goes on."))
+    ours = (obj.dialect.finalizer, obj.dialect.dependant_finalizer)
+    if foreign := [name for name in obj.metadata.finalizers if not name.startswith(ours)]:
+        text = f"the finalizer {', '.join(foreign)} belongs to another controller"
+        found.append(blocked(text, "Look at the controller that owns that finalizer."))
+    if not found:
+        why = f" ({obj.ready.reason})" if obj.ready.status == "False" else ""
+        step = "The controller needs its source and a working runner to finish, even with nothing to destroy."
+        found.append(blocked(f"the controller has not removed {obj.dialect.finalizer}{why}", step))
+    return found
+
+
+def leaks(obj: TerraformObject) -> list[str]:
+    entries = dig(obj.document, "status", "inventory", "entries", default=[])
+    listed = [one_line(f"  {entry.get('t')}.{entry.get('n')} {entry.get('id', '')}") for entry in entries]
+    if len(listed) > _LISTED_LEAKS:
+        listed[_LISTED_LEAKS:] = [f"and {len(listed) - _LISTED_LEAKS} more"]
+    what = f"{plural(len(entries), 'resource')}:" if entries else "Whatever it manages (it has no inventory)."
+    destroys = dig(obj.document, "spec", "destroyResourcesOnDeletion")
+    lead = "The destroy is skipped, which leaks" if destroys else "Nothing is destroyed. Left unmanaged"
+    suffix = state_suffix(obj)
+    state = f"Secret tfstate-{obj.workspace}-{suffix}" if suffix else "its backend"
+    return [
+        "\n  ".join((f"{lead}: {what}", *listed)),
+        f"The state stays in {state}. Stored plans and the outputs Secret are deleted with the object.",
+    ]
+
+
+async def release_dependencies(cluster: Cluster, obj: TerraformObject) -> list[Patch]:
+    """Take this object's finalizer off its dependencies, where it would otherwise stay for good."""
+    finalizer = obj.dialect.dependant_finalizer + obj.ref.name
+    patches = []
+    for ref in obj.dependencies:
+        with suppress(ForbiddenError):
+            namesakes = await _named(cluster, obj, obj.ref.name, ref.namespace)
+            if any(other.ref != obj.ref and ref in other.dependencies for other in namesakes):
+                continue
+            for target in await _named(cluster, obj, ref.name, ref.namespace):
+                if target.ref == ref and finalizer in target.metadata.finalizers:
+                    patches.append(without_finalizers(target, {finalizer}))
+    return patches
+
+
+def without_finalizers(obj: TerraformObject, dropped: set[str]) -> Patch:
+    kept = [name for name in obj.metadata.finalizers if name not in dropped]
+    return Patch(obj.ref, {"metadata": {"finalizers": kept}}, resource_version=obj.metadata.resource_version)

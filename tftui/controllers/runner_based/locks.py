@@ -1,0 +1,164 @@
+"""Finds who holds an object's state lock, and whether they are still alive."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from tftui.controllers.events import list_events
+from tftui.controllers.pods import is_running, read_pod
+from tftui.controllers.runner_based.terraform_object import RUNNER_SUFFIX, TerraformObject
+from tftui.kube.cluster import Cluster, Document, Query
+from tftui.kube.documents import dig, find, list_documents
+from tftui.kube.errors import ForbiddenError
+from tftui.kube.resources import LEASES, PODS
+from tftui.model.evidence import Holder, Lock
+from tftui.terraform.lockinfo import LockInfo, lock_info_from_error, lock_info_from_json
+from tftui.text.safe import one_line
+from tftui.text.times import format_time
+
+_HOSTNAME_LIMIT = 63
+# Pod times have whole seconds, and the doubt must go to "alive".
+_ROUNDING = timedelta(seconds=2)
+
+
+def state_suffix(obj: TerraformObject) -> str | None:
+    """The Kubernetes backend's `secret_suffix`, or None if the state is somewhere else."""
+    backend = dig(obj.document, "spec", "backendConfig", default={})
+    if backend.get("disable") or backend.get("customConfiguration") or dig(obj.document, "spec", "cloud"):
+        return None
+    return str(backend.get("secretSuffix") or obj.ref.name)
+
+
+async def find_lock(cluster: Cluster, obj: TerraformObject, error: str) -> Lock | None:
+    """`error` is the last failure's text, which holds the lock's details on any backend."""
+    proof: list[str] = []
+    lease, asked = await _lease(cluster, obj, proof)
+    holder_id = one_line(dig(lease, "spec", "holderIdentity", default=""))
+    if holder_id:
+        info = lock_info_from_json(
+            dig(lease, "metadata", "annotations", "app.terraform.io/lock-info", default="")
+        )
+        info = info if info and info.id == holder_id else None
+        info = info or await _info_from_errors(cluster, obj, error, holder_id)
+    else:
+        info = await _info_from_errors(cluster, obj, error, obj.lock_id)
+    lock_id = holder_id or obj.lock_id or (info.id if info else "")
+    if not lock_id:
+        return None
+    held = bool(holder_id) if asked else None
+    if held is False:
+        holder = Holder.GONE
+    else:
+        holder = await _judge_holder(cluster, obj, info, proof, same_cluster=bool(holder_id))
+    if holder is Holder.GONE and not asked and state_suffix(obj):
+        holder = Holder.UNKNOWN
+        proof.append("Without the Lease, someone else may have taken the lock since.")
+    if holder_id and obj.lock_id and holder_id != obj.lock_id:
+        proof.append(f"The controller last met another lock, {obj.lock_id}.")
+    return Lock(
+        id=one_line(lock_id),
+        who=one_line(info.who) if info else "",
+        operation=one_line(info.operation).removeprefix("OperationType").lower() if info else "",
+        since=info.created if info else None,
+        holder=holder,
+        held=held,
+        proof=tuple(proof),
+    )
+
+
+async def _lease(cluster: Cluster, obj: TerraformObject, proof: list[str]) -> tuple[Document | None, bool]:
+    """The Lease, and whether it tells the truth about this lock."""
+    suffix = state_suffix(obj)
+    if suffix is None:
+        proof.append("The state is not in this cluster, so the lock is known only from the last error.")
+        return None, False
+    name = f"lock-tfstate-{obj.workspace}-{suffix}"
+    try:
+        lease = await find(cluster, LEASES, obj.ref.namespace, name)
+    except ForbiddenError as error:
+        proof.append(f"The Lease cannot be read: {error}")
+        return None, False
+    if lease is None:
+        # Terraform never deletes its Lease, so the backend must be another than it seems.
+        proof.append(f"There is no Lease {name}, so the lock is known only from the last error.")
+        return None, False
+    held = dig(lease, "spec", "holderIdentity")
+    proof.append(f"Lease {name} is held." if held else f"Lease {name} is free: the lock was released.")
+    return lease, True
+
+
+async def _info_from_errors(
+    cluster: Cluster, obj: TerraformObject, error: str, wanted: str
+) -> LockInfo | None:
+    def first_match(*texts: str) -> LockInfo | None:
+        infos = filter(None, map(lock_info_from_error, texts))
+        return next((info for info in infos if info.who and wanted in ("", info.id)), None)
+
+    info = first_match(obj.ready.message, error)
+    if info is None and wanted:
+        # A retry has overwritten Ready.
+        with suppress(ForbiddenError):
+            events = await list_events(cluster, obj.ref.namespace, obj.metadata.uid)
+            info = first_match(*(event.message for event in reversed(events)))
+    return info
+
+
+async def _judge_holder(
+    cluster: Cluster, obj: TerraformObject, info: LockInfo | None, proof: list[str], *, same_cluster: bool
+) -> Holder:
+    host = one_line(info.who).rpartition("@")[2] if info else ""
+    if not host:
+        proof.append("The lock does not say who took it.")
+        return Holder.UNKNOWN
+    own = host == obj.runner_name[:_HOSTNAME_LIMIT].rstrip("-.")
+    name = obj.runner_name if own else host
+    try:
+        pods, searched_all = await _pods_named(
+            cluster, obj.ref.namespace, name, everywhere=not (own and same_cluster)
+        )
+    except ForbiddenError as error:
+        proof.append(f"Pods cannot be read, so {host} may still be running: {error}")
+        return Holder.UNKNOWN
+    verdicts = [_judge_pod(pod, info.created if info else None, proof) for pod in pods]
+    for verdict in (Holder.ALIVE, Holder.UNKNOWN):
+        if verdict in verdicts:
+            return verdict
+    is_runner = own or (name.endswith(RUNNER_SUFFIX) and (same_cluster or searched_all))
+    if not pods:
+        proof.append(
+            f"No Pod {name} exists."
+            if is_runner
+            else f"{host} is no Pod here: it may be a laptop or a CI job."
+        )
+    return Holder.GONE if is_runner or pods else Holder.UNKNOWN
+
+
+async def _pods_named(
+    cluster: Cluster, namespace: str, name: str, *, everywhere: bool
+) -> tuple[list[Document], bool]:
+    if not name.replace("-", "").replace(".", "").isalnum():
+        return [], False
+    if everywhere:
+        # Objects in other namespaces can share a remote state.
+        with suppress(ForbiddenError):
+            return await list_documents(cluster, Query(PODS, fields=f"metadata.name={name}")), True
+    pod = await find(cluster, PODS, namespace, name)
+    return [pod] if pod else [], False
+
+
+def _judge_pod(document: Document, locked_at: datetime | None, proof: list[str]) -> Holder:
+    pod = read_pod(document, "")
+    started = pod.started or pod.created
+    where = f"Pod {pod.namespace}/{pod.name}"
+    if not is_running(pod):
+        proof.append(f"{where} has ended ({pod.phase}).")
+        return Holder.GONE
+    if started is None or locked_at is None:
+        proof.append(f"{where} is running, and the lock does not say when it was taken.")
+        return Holder.UNKNOWN
+    if started <= locked_at + _ROUNDING:
+        proof.append(f"{where} is running, and started at {format_time(started)}, before the lock was taken.")
+        return Holder.ALIVE
+    proof.append(
+        f"{where} started at {format_time(started)}, after the lock was taken, so it is a later run."
+    )
+    return Holder.GONE

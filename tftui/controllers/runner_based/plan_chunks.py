@@ -1,0 +1,120 @@
+"""Fetches one stored form of a plan, and joins its chunks."""
+
+import base64
+import binascii
+import hashlib
+from datetime import datetime
+from itertools import count
+
+from msgspec import Struct
+
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.errors import TftuiError
+from tftui.kube.cluster import Cluster, Document, Query
+from tftui.kube.documents import dig, find, list_documents
+from tftui.kube.errors import ForbiddenError
+from tftui.kube.resources import CONFIG_MAPS, SECRETS, Resource
+from tftui.text.safe import one_line
+from tftui.text.times import EPOCH, parse_time
+
+_LABEL_LIMIT = 63
+
+
+class IncompletePlanError(TftuiError):
+    pass
+
+
+class Copy(Struct, frozen=True):
+    """One form of a plan as stored, still compressed if it was."""
+
+    origin: str
+    plan_id: str
+    created: datetime
+    payload: bytes
+    notes: tuple[str, ...]
+
+
+def label_value(value: str) -> str:
+    encoded = value.encode()
+    if len(encoded) <= _LABEL_LIMIT:
+        return value
+    return f"{value[:46]}-{hashlib.sha256(encoded).hexdigest()[:16]}"
+
+
+async def fetch_copy(cluster: Cluster, obj: TerraformObject, form: str) -> Copy | None:
+    """`form` is `human`, `json` or `binary`. None if this object has no such copy."""
+    resource = CONFIG_MAPS if form == "human" else SECRETS
+    name = obj.ref.name + {"human": obj.dialect.human_plan_suffix, "json": ".json"}.get(form, "")
+    base_name = f"tfplan-{obj.workspace}-{name}"
+    group = obj.dialect.resource.group
+    labels = f"{group}/plan-name={label_value(name)},{group}/plan-workspace={label_value(obj.workspace)}"
+    try:
+        listed = await list_documents(cluster, Query(resource, obj.ref.namespace, labels=labels))
+    except ForbiddenError:
+        listed = []
+    # Old releases set no labels, and a role may allow get without list.
+    chunks = [item for item in listed if _owned(item, obj)] or await _get_by_name(
+        cluster, resource, obj, base_name
+    )
+    return _join(chunks, obj, f"{resource.kind} {base_name}", encoded=resource is SECRETS) if chunks else None
+
+
+def _owned(document: Document, obj: TerraformObject) -> bool:
+    owners = dig(document, "metadata", "ownerReferences", default=[])
+    return any(dig(owner, "uid") == obj.metadata.uid for owner in owners)
+
+
+async def _get_by_name(
+    cluster: Cluster, resource: Resource, obj: TerraformObject, name: str
+) -> list[Document]:
+    whole = await find(cluster, resource, obj.ref.namespace, name)
+    if whole and _owned(whole, obj):
+        return [whole]
+    chunks = []
+    for index in count():
+        chunk = await find(cluster, resource, obj.ref.namespace, f"{name}-{index}")
+        if not (chunk and _owned(chunk, obj)):
+            break
+        chunks.append(chunk)
+    return chunks
+
+
+def _join(chunks: list[Document], obj: TerraformObject, origin: str, *, encoded: bool) -> Copy:
+    def annotation(chunk: Document, key: str, default: str = "") -> str:
+        return str(dig(chunk, "metadata", "annotations", key, default=default))
+
+    group = obj.dialect.resource.group
+    by_index = {annotation(chunk, f"{group}/plan-chunk", "0"): chunk for chunk in chunks}
+    wanted = [str(index) for index in range(len(chunks))]
+    if missing := [index for index in wanted if index not in by_index]:
+        raise IncompletePlanError(f"The stored plan is incomplete: chunk {missing[0]} of {origin} is missing")
+    plan_ids = {annotation(chunk, "savedPlan") for chunk in chunks}
+    if len(plan_ids) > 1:
+        raise IncompletePlanError(
+            f"The stored plan is incomplete: the chunks of {origin} belong to different plans"
+        )
+    parts = [_payload(by_index[index], origin, encoded=encoded) for index in wanted]
+    # A Secret needs no such check, since gzip has a checksum of its own.
+    altered = not encoded and any(
+        annotation(by_index[index], f"{group}/plan-hash") not in ("", hashlib.sha256(part).hexdigest())
+        for index, part in zip(wanted, parts, strict=True)
+    )
+    times = [parse_time(dig(chunk, "metadata", "creationTimestamp")) or EPOCH for chunk in chunks]
+    return Copy(
+        origin=origin if len(chunks) == 1 else f"{origin} in {len(chunks)} chunks",
+        plan_id=one_line(plan_ids.pop()),
+        created=min(times),
+        payload=b"".join(parts),
+        notes=(f"{origin} does not match its recorded hash: it was edited, or cut inside a character",)
+        * altered,
+    )
+
+
+def _payload(chunk: Document, origin: str, *, encoded: bool) -> bytes:
+    text = dig(chunk, "data", "tfplan")
+    if text is not None and not encoded:
+        return str(text).encode(errors="replace")
+    try:
+        return base64.b64decode(text or dig(chunk, "binaryData", "tfplan", default=""))
+    except binascii.Error:
+        raise IncompletePlanError(f"The stored plan is corrupt: {origin} is not valid base64") from None

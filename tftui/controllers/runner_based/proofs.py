@@ -1,0 +1,162 @@
+"""What shows that the controller has carried out a write. The API server accepts wrong IDs too."""
+
+from collections.abc import Callable
+
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.model.proposal import Action, Receipt, Result, Verdict
+from tftui.terraform.diagnostics import meaningful_line
+
+
+class Judge:
+    """Compares the object before a write with the object now."""
+
+    def __init__(self, receipt: Receipt, before: TerraformObject, now: TerraformObject) -> None:
+        self._receipt = receipt
+        self._before = before
+        self._now = now
+
+    def verdict(self) -> Verdict:
+        judges: dict[Action, Callable[[], Verdict | None]] = {
+            Action.APPROVE: self._approved,
+            Action.REPLAN: self._replanned,
+            Action.RECONCILE: self._reconciled,
+            Action.SUSPEND: self._suspended,
+            Action.RESUME: self._resumed,
+            Action.WITHDRAW: self._withdrawn,
+            Action.UNLOCK: self._unlocked,
+            Action.RESET_UNLOCK: lambda: self._spec_taken("The unlock fields are reset"),
+            Action.UNSTICK: self._unstuck,
+        }
+        stage = self._now.stage if self._fresh("Ready") else ""
+        waiting = Verdict(
+            Result.WAITING, stage or "Waiting for the controller", replanned=self._planned_again
+        )
+        return judges[self._receipt.proposal.intent.action]() or waiting
+
+    def _fresh(self, name: str) -> bool:
+        """Written since the patch. Flux's conditions do not all carry a generation."""
+        now, before = self._now.condition(name), self._before.condition(name)
+        if (
+            now.generation
+            and self._now.dialect.reports_spec_changes
+            and now.generation < self._receipt.generation
+        ):
+            return False
+        return bool(now.type) and now != before
+
+    @property
+    def _planned_again(self) -> bool:
+        return self._now.status.last_plan_at not in ("", self._before.status.last_plan_at)
+
+    @property
+    def _request_handled(self) -> bool:
+        return self._now.status.last_handled_reconcile_at == self._receipt.proposal.intent.stamp
+
+    @property
+    def _new_error(self) -> str:
+        ready = self._now.ready
+        failed = ready.status == "False" and ready.reason not in (
+            "DriftDetected",
+            "Suspended",
+            "ReplanRequested",
+        )
+        # A retry that fails in the same way within a second leaves Ready as it was.
+        counted = self._now.status.reconciliation_failures > self._before.status.reconciliation_failures
+        return (
+            meaningful_line(ready.message) or ready.reason
+            if failed and (self._fresh("Ready") or counted)
+            else ""
+        )
+
+    def _state(self) -> str:
+        now = self._now
+        if now.awaits_approval:
+            return f"plan {now.pending} waits for approval"
+        return "it has drifted" if now.ready.reason == "DriftDetected" else meaningful_line(now.ready.message)
+
+    def _approved(self) -> Verdict | None:
+        def ended(result: Result, text: str, *, replanned: bool = True) -> Verdict:
+            return Verdict(result, text, replanned, offer=Action.WITHDRAW if now.approval_id else None)
+
+        now, approved = self._now, self._before.pending
+        apply = now.condition("Apply")
+        if self._fresh("Apply") and apply.status == "False":
+            return ended(Result.FAILED, f"The apply failed: {meaningful_line(apply.message)}")
+        if self._fresh("Apply") and apply.status == "True" and not now.pending:
+            return ended(Result.DONE, f"Applied {approved}")
+        if now.pending and now.pending != approved:
+            text = f"Nothing was applied: the source moved, and {now.pending} now waits for approval"
+            return ended(Result.FAILED, text, replanned=False)
+        if error := self._new_error:
+            later = " The approval stands, and applies once the fault clears." if now.pending else ""
+            return ended(Result.FAILED, f"The run failed: {error.rstrip('.')}.{later}", replanned=False)
+        if not now.pending and self._fresh("Plan") and now.condition("Plan").status == "False":
+            return ended(
+                Result.DONE, "Nothing was left to apply: the new plan has no changes", replanned=False
+            )
+        return None
+
+    def _replanned(self) -> Verdict | None:
+        now = self._now
+        if now.dialect.request_replans:
+            finished = self._request_handled
+        else:
+            # The patch cleared this field, so any value is the new plan's.
+            finished = bool(now.status.last_planned_revision) or (
+                self._request_handled and bool(self._new_error)
+            )
+        if not finished:
+            return None
+        if error := self._new_error:
+            return Verdict(Result.FAILED, f"The run failed: {error}")
+        if self._planned_again or not now.dialect.request_replans:
+            return Verdict(Result.DONE, f"Planned: {self._state()}")
+        if now.ready.reason == "DriftDetected" and self._before.ready.reason != "DriftDetected":
+            return Verdict(
+                Result.DONE, "The drift check found drift, so a plan is asked for", then=Action.REPLAN
+            )
+        return Verdict(Result.DONE, f"The controller made no new plan: {self._state()}")
+
+    def _reconciled(self) -> Verdict | None:
+        if not self._request_handled:
+            return None
+        if error := self._new_error:
+            return Verdict(Result.FAILED, f"The run failed: {error}")
+        return Verdict(Result.DONE, f"Reconciled: {self._state()}")
+
+    def _suspended(self) -> Verdict | None:
+        now = self._now
+        taken = not now.dialect.reports_spec_changes or (
+            now.ready.reason == "Suspended" and self._fresh("Ready")
+        )
+        return Verdict(Result.DONE, "Suspended") if now.spec.suspend and taken else None
+
+    def _resumed(self) -> Verdict | None:
+        now = self._now
+        started = self._request_handled or (self._fresh("Ready") and now.ready.reason != "Suspended")
+        return Verdict(Result.DONE, f"Resumed: {self._state()}") if started and not now.spec.suspend else None
+
+    def _withdrawn(self) -> Verdict | None:
+        return None if self._now.approval_id else self._spec_taken("The approval is withdrawn")
+
+    def _spec_taken(self, text: str) -> Verdict | None:
+        now, generation = self._now, self._receipt.generation
+        seen = max(
+            now.status.last_planned_generation, *(item.generation for item in now.conditions.values()), 0
+        )
+        needs_no_answer = now.spec.suspend or not now.dialect.reports_spec_changes
+        return Verdict(Result.DONE, text) if needs_no_answer or seen >= generation else None
+
+    def _unlocked(self) -> Verdict | None:
+        now, lock_id = self._now, self._before.status.lock.pending
+        if now.status.lock.pending == lock_id:
+            return None
+        reset = None if now.spec.tfstate.force_unlock == "auto" else Action.RESET_UNLOCK
+        if now.status.lock.pending:
+            return Verdict(Result.FAILED, f"The state is now held by another lock, {now.lock_id}", then=reset)
+        return Verdict(Result.DONE, f"Lock {lock_id} is broken", then=reset)
+
+    def _unstuck(self) -> Verdict:
+        return Verdict(
+            Result.DONE, f"Removed. The object still waits for {', '.join(self._now.metadata.finalizers)}"
+        )

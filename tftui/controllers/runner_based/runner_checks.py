@@ -1,0 +1,205 @@
+"""Checks of what a runner needs before it can start."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from tftui.controllers.checks import Lookups, checked
+from tftui.controllers.runner_based.sources import fetch_source, source_name
+from tftui.controllers.runner_based.summary import SLOW_START
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.kube.cluster import Cluster, Document, LogQuery, Query
+from tftui.kube.documents import dig
+from tftui.kube.logs import follow_log
+from tftui.kube.quantities import parse_quantity
+from tftui.kube.resources import (
+    CLUSTER_ROLE_BINDINGS,
+    CONFIG_MAPS,
+    RESOURCE_QUOTAS,
+    ROLE_BINDINGS,
+    SECRETS,
+    SERVICE_ACCOUNTS,
+    Resource,
+)
+from tftui.model.evidence import LogLine, Pod
+from tftui.model.stack import Observation
+from tftui.text.quoting import shell_word
+from tftui.text.safe import one_line
+from tftui.text.times import age
+
+RUNNER_UID = 65532
+_RUNNER_REFUSED = re.compile(r"unable to lookup or create runner|failed to create runner")
+_STILL_STARTING = re.compile(r"starting (the )?runner|listening|^\s*$", re.IGNORECASE)
+
+
+@checked("runner identity")
+async def identity(lookups: Lookups, namespace: str, account: str) -> list[Observation]:
+    subject = f"runner identity in {namespace}"
+    if not await lookups.exists(SERVICE_ACCOUNTS, namespace, account):
+        step = (
+            f"kubectl -n {shell_word(namespace)} create serviceaccount {shell_word(account)}, then bind it."
+        )
+        text = f"ServiceAccount {namespace}/{account} does not exist, so no runner can be created"
+        return [Observation(subject, False, text, "runner-service-account-missing", next=(step,))]
+    groups = ("system:serviceaccounts", f"system:serviceaccounts:{namespace}")
+
+    def binds(binding: Document) -> bool:
+        home = dig(binding, "metadata", "namespace")
+        return any(
+            (who.get("kind"), who.get("name"), who.get("namespace") or home)
+            == ("ServiceAccount", account, namespace)
+            # Kubernetes' own bindings give every ServiceAccount discovery, and nothing that a runner needs.
+            or (
+                who.get("name") in groups
+                and not dig(binding, "roleRef", "name", default="").startswith("system:")
+            )
+            for who in binding.get("subjects") or []
+        )
+
+    for query in (Query(ROLE_BINDINGS, namespace), Query(CLUSTER_ROLE_BINDINGS)):
+        if binding := next(filter(binds, await lookups.documents(query)), None):
+            role = dig(binding, "roleRef", "name")
+            return [Observation(subject, True, one_line(f"ServiceAccount {account} is bound to {role}"))]
+    text = (
+        f"No RoleBinding gives ServiceAccount {namespace}/{account} access to Secrets, ConfigMaps and Leases"
+    )
+    return [Observation(subject, False, text, "runner-rolebinding-missing")]
+
+
+@checked("quota")
+async def quota(lookups: Lookups, namespace: str) -> list[Observation]:
+    full = [
+        f"{name} ({limit}) in ResourceQuota {namespace}/{dig(item, 'metadata', 'name')}"
+        for item in await lookups.documents(Query(RESOURCE_QUOTAS, namespace))
+        for name, limit in dig(item, "status", "hard", default={}).items()
+        if name.rpartition(".")[2] in ("pods", "count/pods", "cpu", "memory")
+        and parse_quantity(dig(item, "status", "used", name, default="0")) >= parse_quantity(limit)
+    ]
+    return [
+        Observation(
+            f"quota in {namespace}",
+            False,
+            one_line(f"No room for a runner: {text} is used up"),
+            "runner-quota-exhausted",
+        )
+        for text in full
+    ]
+
+
+@checked("references")
+async def references(lookups: Lookups, obj: TerraformObject) -> list[Observation]:
+    return [
+        Observation(
+            str(obj.ref),
+            False,
+            one_line(f"{resource.kind} {namespace}/{name}, named in spec.{field}, does not exist"),
+            "reference-missing",
+        )
+        for field, resource, namespace, name in _references(obj)
+        if not await lookups.exists(resource, namespace, name)
+    ]
+
+
+def _references(obj: TerraformObject) -> list[tuple[str, Resource, str, str]]:
+    spec = dig(obj.document, "spec", default={})
+    named: list[tuple[str, Resource, object]] = [
+        ("source.git.secretRef", SECRETS, dig(spec, "source", "git", "secretRef")),
+        ("source.oci.secretRef", SECRETS, dig(spec, "source", "oci", "secretRef")),
+        ("cliConfigSecretRef", SECRETS, spec.get("cliConfigSecretRef")),
+    ]
+    for field in ("varsFrom", "backendConfigsFrom", "readInputsFromSecrets"):
+        named += [
+            (field, CONFIG_MAPS if dig(item, "kind") == "ConfigMap" else SECRETS, item)
+            for item in spec.get(field) or []
+        ]
+    named += [("fileMappings", SECRETS, dig(item, "secretRef")) for item in spec.get("fileMappings") or []]
+    for variable in spec.get("vars") or []:
+        named.append(("vars", SECRETS, dig(variable, "valueFrom", "secretKeyRef")))
+        named.append(("vars", CONFIG_MAPS, dig(variable, "valueFrom", "configMapKeyRef")))
+    return [
+        (field, resource, dig(item, "namespace") or obj.ref.namespace, dig(item, "name"))
+        for field, resource, item in named
+        if dig(item, "name") and not dig(item, "optional")
+    ]
+
+
+@checked("source")
+async def source(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
+    name = source_name(obj)
+    if not name:
+        return []
+    found = await fetch_source(cluster, obj)
+    if found is None:
+        return [Observation(name, False, f"{name} does not exist", "source-fetch-failed")]
+    for condition in dig(found, "status", "conditions", default=[]):
+        if (dig(condition, "type"), dig(condition, "status")) == ("Ready", "False"):
+            said = one_line(dig(condition, "message", default=""))
+            return [Observation(name, False, f"{name} is not ready: {said}", "source-fetch-failed", said)]
+    return []
+
+
+def token_readable(obj: TerraformObject) -> list[Observation]:
+    """The kubelet makes a projected token readable only if all containers share one user."""
+    template = dig(obj.document, *obj.dialect.runner_template_path, "spec")
+    pod_user = dig(template, "securityContext", "runAsUser")
+    if dig(template, "securityContext", "fsGroup") is not None:
+        return []
+    return [
+        Observation(
+            str(obj.ref),
+            False,
+            one_line(
+                f"Init container {dig(container, 'name')} does not run as {RUNNER_UID}, "
+                "so the runner cannot read a workload-identity token"
+            ),
+            "workload-identity-unreadable",
+        )
+        for container in dig(template, "initContainers", default=[])
+        if dig(container, "securityContext", "runAsUser", default=pod_user) != RUNNER_UID
+    ]
+
+
+@checked("runner TLS Secret")
+async def tls_secret(lookups: Lookups, obj: TerraformObject, pods: Sequence[Pod]) -> list[Observation]:
+    step = "Restart the controller: it caches that Secret's name, and makes a new one when it starts."
+    return [
+        Observation(
+            f"Pod {pod.name}",
+            False,
+            f"The runner's TLS Secret {pod.namespace}/{name} is gone",
+            "runner-tls-stale",
+            next=(step,),
+        )
+        for pod in pods
+        if (name := pod.labels.get(obj.dialect.tls_secret_label))
+        and not await lookups.exists(SECRETS, pod.namespace, name)
+    ]
+
+
+@checked("runner connection")
+async def reachable(
+    cluster: Cluster, obj: TerraformObject, pods: Sequence[Pod], now: datetime
+) -> list[Observation]:
+    """A slow init logs its steps. A runner that the controller cannot reach logs only its start."""
+    for pod in pods:
+        started = pod.started or pod.created
+        if obj.stage != "Initializing" or pod.phase != "Running" or not started or now - started < SLOW_START:
+            continue
+        query = LogQuery(pod.namespace, pod.name, pod.log_container, tail=50)
+        lines = [text async for batch in follow_log(cluster, query) for _, text in batch]
+        if all(_STILL_STARTING.search(line) for line in lines):
+            text = (
+                f"Pod {pod.name} has had no call from the controller in {age(started, now)}: "
+                "port 30000 seems blocked"
+            )
+            return [Observation(f"Pod {pod.name}", False, text, "runner-unreachable")]
+    return []
+
+
+def refusal_in_log(lines: Sequence[LogLine]) -> list[Observation]:
+    """Flux reports a runner that cannot be created only in its log."""
+    last_error = next((line for line in reversed(lines) if line.text.startswith("ERROR")), None)
+    if last_error is None or not _RUNNER_REFUSED.search(last_error.text):
+        return []
+    said = one_line(last_error.text.partition("error=")[2])
+    return [Observation("controller log", False, f"The runner cannot be created: {said}", quote=said)]

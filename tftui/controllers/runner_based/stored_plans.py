@@ -1,0 +1,171 @@
+"""Decides which stored plan is the one to show, and how far it can be trusted."""
+
+import asyncio
+import hashlib
+from contextlib import suppress
+from datetime import timedelta
+from functools import lru_cache
+
+from tftui.controllers.events import list_events
+from tftui.controllers.runner_based.plan_chunks import Copy, IncompletePlanError, fetch_copy
+from tftui.controllers.runner_based.sources import fetch_source
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.errors import TftuiError
+from tftui.kube.cluster import Cluster
+from tftui.kube.documents import dig
+from tftui.kube.errors import ForbiddenError
+from tftui.model.evidence import RunInputs
+from tftui.model.plans import Standing, StoredPlan
+from tftui.terraform.plan import Plan, read_plan
+from tftui.terraform.versions import providers_from_lock_file
+from tftui.text.safe import one_line
+from tftui.text.times import EPOCH
+
+_CLOCK_SKEW = timedelta(minutes=2)
+_LONGEST_SAVE = timedelta(minutes=15)
+_REWRITE_PAUSE = 0.3
+
+
+async def find_plan(cluster: Cluster, obj: TerraformObject) -> StoredPlan | None:
+    if not obj.pending and obj.ready.reason == "DriftDetected":
+        return await _drift(cluster, obj)
+    copies, problems = await _copies(cluster, obj)
+    if not obj.pending:
+        newest = max((copy.created for copy in copies), default=EPOCH)
+        drift = await _drift(cluster, obj) if obj.ready.status != "True" else None
+        if drift and (drift.planned_at or EPOCH) > max(newest, obj.planned_at or EPOCH):
+            return drift
+        if not copies and not problems:
+            return None
+    usable = _current_first(copies, obj, problems)
+    plan, used = None, None
+    for copy in usable:
+        try:
+            plan, used = await asyncio.to_thread(_read, copy.payload), copy
+            break
+        except TftuiError as error:
+            problems.append(f"{copy.origin}: {error}")
+    if plan is None and not problems:
+        problems.append(f"The controller has stored no copy of {obj.pending}")
+    outdated = await _why_outdated(cluster, obj) if obj.pending else ""
+    notes = [outdated, *(used.notes if used else ()), *(problems if plan else ())]
+    if obj.pending and used and obj.planned_at and used.created > obj.planned_at + _CLOCK_SKEW:
+        notes.append("It was stored after the plan time in the status, so a later run made it")
+    standing = Standing.OUTDATED if outdated else Standing.PENDING
+    return StoredPlan(
+        id=obj.pending or next((copy.plan_id for copy in usable), ""),
+        standing=standing if obj.pending else Standing.PAST,
+        digest=_digest(obj, [copy.payload for copy in copies]),
+        planned_at=obj.planned_at or (used.created if used else None),
+        origin=used.origin if used else "",
+        plan=plan,
+        problem="" if plan else ". ".join(problem.rstrip(".") for problem in problems),
+        notes=tuple(filter(None, notes)),
+    )
+
+
+async def planned_with(cluster: Cluster, obj: TerraformObject) -> RunInputs | None:
+    """Only the binary plan holds the lock file."""
+    with suppress(TftuiError):
+        if copy := await fetch_copy(cluster, obj, "binary"):
+            plan = await asyncio.to_thread(_read, copy.payload)
+            providers = providers_from_lock_file(plan.lock_file)
+            revision = one_line(obj.status.last_planned_revision)
+            return RunInputs(revision=revision, terraform=plan.tool_version, providers=providers)
+    return None
+
+
+@lru_cache(maxsize=2)
+def _read(payload: bytes) -> Plan:
+    """Cached, because a live pane asks again whenever the object changes."""
+    return read_plan(payload)
+
+
+async def _copies(cluster: Cluster, obj: TerraformObject) -> tuple[list[Copy], list[str]]:
+    """The readable copy, then the binary one. A readable copy in another form than the spec's is stale."""
+    readable = dig(obj.document, "spec", "storeReadablePlan") or obj.dialect.default_readable_form
+    copies: list[Copy] = []
+    problems: list[str] = []
+    for form in (readable, "binary") if readable in ("human", "json") else ("binary",):
+        try:
+            try:
+                copy = await fetch_copy(cluster, obj, form)
+            except IncompletePlanError:
+                # The controller deletes and re-creates the chunks one by one.
+                await asyncio.sleep(_REWRITE_PAUSE)
+                copy = await fetch_copy(cluster, obj, form)
+        except (ForbiddenError, IncompletePlanError) as error:
+            problems.append(str(error))
+            if readable == "none" and isinstance(error, ForbiddenError):
+                problems.append("With storeReadablePlan: human, plans can be read without access to Secrets")
+        else:
+            copies += [copy] if copy else []
+    return copies, problems
+
+
+def _current_first(copies: list[Copy], obj: TerraformObject, problems: list[str]) -> list[Copy]:
+    newest = max((copy.created for copy in copies), default=EPOCH)
+    oldest_current = max(newest - _CLOCK_SKEW, (obj.planned_at or EPOCH) - _LONGEST_SAVE)
+    usable = []
+    for copy in copies:
+        if obj.pending and copy.plan_id != obj.pending:
+            problems.append(f"{copy.origin} holds {copy.plan_id or 'an unnamed plan'}, not {obj.pending}")
+        elif copy.created < oldest_current:
+            problems.append(f"{copy.origin} is left over from an earlier plan")
+        else:
+            usable.append(copy)
+    # The readable copy is written second, so newest first prefers it unless it is in doubt.
+    return sorted(usable, key=lambda copy: copy.created, reverse=True)
+
+
+async def _why_outdated(cluster: Cluster, obj: TerraformObject) -> str:
+    if obj.approved:
+        return ""
+    status = obj.status
+    if status.last_planned_generation not in (0, obj.metadata.generation):
+        return "The spec has changed since this plan was made"
+    revision = status.last_attempted_revision
+    with suppress(ForbiddenError):
+        source = await fetch_source(cluster, obj)
+        revision = dig(source, "status", "artifact", "revision") or revision
+    if status.last_planned_revision and revision and revision != status.last_planned_revision:
+        return one_line(f"The source has moved to {revision} since this plan was made")
+    return ""
+
+
+async def _drift(cluster: Cluster, obj: TerraformObject) -> StoredPlan | None:
+    """A drift check stores nothing: its diff is only in Ready, cut short, and in an event."""
+    text, origin, time = "", "Ready condition", obj.ready.since
+    if obj.ready.reason == "DriftDetected":
+        text = obj.ready.message
+    if not text or text.endswith("..."):
+        with suppress(ForbiddenError):
+            for event in await list_events(cluster, obj.ref.namespace, obj.metadata.uid):
+                before, marker, diff = event.message.partition("Drift detected.\n")
+                if marker and not before and (origin.endswith("event") or len(diff) > len(text)):
+                    text, origin, time = diff, "DriftDetected event", event.time
+    if not text and obj.ready.reason != "DriftDetected":
+        return None
+    plan, problem = None, "The controller keeps no drift diff without a state backend of its own"
+    if text.strip() != "not available":
+        try:
+            plan, problem = await asyncio.to_thread(read_plan, text.encode(), partial=True), ""
+        except TftuiError as error:
+            problem = f"The drift in the {origin} cannot be read as a plan: {error}"
+    digest = _digest(obj, [text.encode()])
+    return StoredPlan(
+        id="",
+        standing=Standing.DRIFT,
+        digest=digest,
+        planned_at=time,
+        origin=origin,
+        plan=plan,
+        problem=problem,
+    )
+
+
+def _digest(obj: TerraformObject, payloads: list[bytes]) -> str:
+    identity = "\0".join((obj.metadata.uid, obj.pending, obj.status.last_plan_at)).encode()
+    return hashlib.sha256(
+        b"".join(hashlib.sha256(part).digest() for part in (identity, *payloads))
+    ).hexdigest()[:20]

@@ -1,0 +1,241 @@
+"""Derives an object's phase, seeing through what Ready hides."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from msgspec import Struct, structs
+
+from tftui.controllers.freezes import read_freezes
+from tftui.controllers.pods import pod_trouble
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.model.evidence import Pod
+from tftui.model.stack import Condition, Flag, Observation, Phase, Stack, rank_facts
+from tftui.terraform.diagnostics import meaningful_line
+from tftui.terraform.lockinfo import lock_info_from_error
+from tftui.text.times import EPOCH, parse_time
+
+SLOW_START = timedelta(minutes=3)
+
+_NO_FAILURE = re.compile(r"Suspended|DependencyNotReady|DriftDetected|ReplanRequested|DeletionBlocked")
+_ABOUT_A_LOCK = re.compile(r"state lock|lock info|lock identifier", re.IGNORECASE)
+
+
+class Account(Struct, frozen=True):
+    """What the controller said about one fact."""
+
+    reason: str
+    message: str
+    source: str
+    since: datetime | None
+
+
+Facts = dict[Phase, Account]
+
+
+def _account(condition: Condition) -> Account:
+    return Account(condition.reason, condition.message, f"{condition.type} condition", condition.since)
+
+
+def setbacks(obj: TerraformObject, pods: Sequence[Pod], earlier: Facts, blocker: Observation | None) -> Facts:
+    """Which of locked, failed and drifted are true.
+
+    A retry overwrites Ready with `Progressing`, so what the last pass said is carried in `earlier`.
+    """
+    ready = obj.ready
+    retrying = bool(obj.stage) and not obj.awaits_approval
+    facts: Facts = {}
+    if _held_up_by_lock(obj):
+        told = ready if ready.status == "False" else obj.conditions.get("StateLocked", ready)
+        facts[Phase.LOCKED] = earlier.get(Phase.LOCKED, _account(told)) if retrying else _account(told)
+    elif failure := _failure(obj, pods, blocker):
+        facts[Phase.FAILED] = failure
+    if ready.reason == "DriftDetected":
+        facts[Phase.DRIFTED] = _account(ready)
+    if retrying and Phase.LOCKED not in facts:
+        kept = {phase: account for phase, account in earlier.items() if phase is not Phase.LOCKED}
+        facts = (kept or _counted_setback(obj)) | facts
+        if obj.stalled and Phase.FAILED in kept:
+            facts[Phase.FAILED] = kept[Phase.FAILED]
+    # Each retry moves the condition's time, but the trouble dates from the first attempt.
+    return {
+        phase: structs.replace(account, since=earlier[phase].since) if phase in earlier else account
+        for phase, account in facts.items()
+    }
+
+
+def _held_up_by_lock(obj: TerraformObject) -> bool:
+    ready = obj.ready
+    if ready.status == "False" and _ABOUT_A_LOCK.search(ready.message):
+        info = lock_info_from_error(ready.message)
+        return bool(obj.lock_id or (info and info.id))
+    # Older Flux releases leave the lock's traces behind, and any release does until its next success.
+    moved_on = (
+        ready.status == "True"
+        or ready.reason in ("TerraformPlannedWithChanges", "TerraformAppliedSucceed", "DriftDetected")
+        or (ready.status == "False" and "Error: " in ready.message)
+    )
+    return bool(obj.lock_id) and not moved_on
+
+
+def _failure(obj: TerraformObject, pods: Sequence[Pod], blocker: Observation | None) -> Account | None:
+    ready = obj.ready
+    if ready.status == "False" and not _NO_FAILURE.match(ready.reason):
+        return _account(ready)
+    if _apply_failed_last(obj):
+        return _account(obj.condition("Apply"))
+    if obj.stalled:
+        return _account(obj.condition("Stalled"))
+    if obj.stage == "Breaking the glass is not allowed":
+        return _account(ready)
+    if obj.stage or not ready.type:
+        trouble = next(filter(None, map(pod_trouble, pods)), blocker)
+        if trouble:
+            return Account("RunnerCannotRun", trouble.text, trouble.subject, ready.since)
+    if obj.condition("HealthCheck").status == "False":
+        return _account(obj.condition("HealthCheck"))
+    if obj.condition("StateLocked").status == "True" and not obj.lock_id and ready.status != "True":
+        return _account(obj.condition("StateLocked"))
+    return None
+
+
+def _apply_failed_last(obj: TerraformObject) -> bool:
+    """The retry of a failed apply is a drift check, so the error survives only in Apply."""
+    apply = obj.condition("Apply")
+    if apply.status != "False" or obj.ready.reason == "TerraformPlannedNoChanges":
+        return False
+    if obj.planned_at and apply.since and obj.planned_at != apply.since:
+        return obj.planned_at < apply.since
+    return not obj.pending
+
+
+def _counted_setback(obj: TerraformObject) -> Facts:
+    """A retry that was met midway: only the failure count tells that it is one."""
+    failures = obj.status.reconciliation_failures
+    if not failures or obj.pending:
+        return {}
+    drift_at = parse_time(obj.status.last_drift_detected_at)
+    # Flux counts unapplied drift as a failure, and checks it again every retry interval.
+    if drift_at and drift_at > (obj.planned_at or EPOCH) and not obj.dialect.reports_spec_changes:
+        return {Phase.DRIFTED: Account("DriftDetected", "Checking the drift again", "status", drift_at)}
+    message = f"Trying again after {failures} failed: {obj.stage}"
+    return {Phase.FAILED: Account(obj.ready.reason, message, "status", obj.ready.since)}
+
+
+def _other_facts(obj: TerraformObject, pods: Sequence[Pod], known: Facts) -> Facts:
+    ready, said = obj.ready, _account(obj.ready)
+    facts: Facts = {}
+    if obj.metadata.deletion_timestamp:
+        cause = known.get(Phase.FAILED) or (said if ready.status != "True" else None)
+        message = cause.message if cause and cause.message else "Deletion is waiting for its finalizers"
+        since = parse_time(obj.metadata.deletion_timestamp)
+        facts[Phase.DELETING] = structs.replace(cause or said, message=message, since=since)
+    if obj.spec.suspend:
+        reasons = [
+            f"Frozen by {freeze.by} ({freeze.id}): {freeze.reason}".rstrip(": ")
+            for freeze in read_freezes(obj.metadata.annotations)
+        ]
+        since = ready.since if ready.reason == "Suspended" else None
+        facts[Phase.SUSPENDED] = Account("Suspended", "; ".join(reasons) or "Suspended", "spec", since)
+    if ready.reason == "DependencyNotReady":
+        facts[Phase.BLOCKED] = said
+    if obj.awaits_approval:
+        message = f"Plan {obj.pending} waits for approval"
+        facts[Phase.AWAITING_APPROVAL] = Account(
+            ready.reason, message, "status", obj.planned_at or ready.since
+        )
+    parked = obj.awaits_approval or (obj.spec.plan_only and bool(obj.pending)) or obj.spec.suspend
+    if parked:
+        running = obj.run_in_flight(pods)
+    else:
+        under_way = ready.reason in ("Progressing", "ReplanRequested", "Suspended") or (
+            ready.status == "Unknown" and ready.reason == "TerraformAppliedSucceed"
+        )
+        to_apply = bool(obj.pending) and obj.approved and ready.status != "False"
+        running = (under_way or to_apply) and not obj.stalled
+    if running:
+        facts[Phase.RUNNING] = said
+    if not facts and not known:
+        settled = ready.status == "True" or (obj.spec.plan_only and bool(obj.pending))
+        unsaid = Account(
+            "", obj.unreadable or "No status yet", "status", parse_time(obj.metadata.creation_timestamp)
+        )
+        facts[Phase.READY if settled else Phase.UNKNOWN] = said if ready.type else unsaid
+    return facts
+
+
+def _armings(obj: TerraformObject, facts: Facts) -> list[Observation]:
+    found = []
+    being_applied = obj.pending and obj.approved and facts.keys() == {Phase.RUNNING}
+    if obj.approval_fits_next_plan and not being_applied and not obj.spec.force:
+        text = (
+            f'approvePlan: "{obj.approval_id}" is left over, so the next plan that it matches applies unseen'
+        )
+        found.append(Observation("spec.approvePlan", False, text, "approval-armed"))
+    if obj.spec.tfstate.force_unlock == "auto":
+        text = "forceUnlock: auto breaks every lock that a run meets, live ones too"
+        found.append(Observation("spec.tfstate.forceUnlock", False, text, "force-unlock-armed"))
+    return found
+
+
+def _troubles(obj: TerraformObject, pods: Sequence[Pod], blocker: Observation | None) -> list[Observation]:
+    if obj.ready.status == "True" or obj.awaits_approval:
+        return []
+    found = [trouble for trouble in (*map(pod_trouble, pods), blocker) if trouble]
+    if obj.stage.startswith("Breaking the glass"):
+        step = "Remove the annotation break-the-glass.tf-controller/requestedAt, or spec.breakTheGlass"
+        found.append(Observation("Ready condition", False, obj.stage, "break-glass", next=(step,)))
+    return found
+
+
+def may_be_stuck(obj: TerraformObject, pods: Sequence[Pod], now: datetime) -> bool:
+    """A runner that cannot be created or reached leaves no trace on the object."""
+    if obj.pending or obj.stalled or obj.spec.suspend:
+        return False
+    if obj.stage == "Reconciliation in progress":
+        return not pods
+    started = next((pod.started or pod.created for pod in pods), obj.ready.since)
+    return obj.stage == "Initializing" and started is not None and now - started > SLOW_START
+
+
+def summarise(
+    obj: TerraformObject, pods: Sequence[Pod], known: Facts, blocker: Observation | None, now: datetime
+) -> Stack:
+    facts = known | _other_facts(obj, pods, known)
+    phase, others = rank_facts(set(facts))
+    account = facts[phase]
+    metadata = obj.metadata
+    freezes = read_freezes(metadata.annotations)
+    armings = _armings(obj, facts)
+    flags = {
+        Flag.ARMED: bool(armings),
+        Flag.AUTO_APPLY: bool(obj.automatic),
+        Flag.FROZEN: bool(freezes),
+        Flag.PLAN_ONLY: obj.spec.plan_only,
+        Flag.STALLED: obj.stalled,
+    }
+    return Stack(
+        ref=obj.ref,
+        controller=obj.dialect.id,
+        uid=metadata.uid,
+        resource_version=metadata.resource_version,
+        generation=metadata.generation,
+        created=parse_time(metadata.creation_timestamp),
+        labels=metadata.labels,
+        phase=phase,
+        flags=(*others, *(flag for flag, holds in flags.items() if holds)),
+        reason=account.reason,
+        message=account.message,
+        source=account.source,
+        headline=meaningful_line(account.message),
+        since=account.since,
+        pending_plan=obj.pending,
+        revision=obj.revision,
+        attempts=obj.status.reconciliation_failures,
+        conditions=tuple(obj.conditions.values()),
+        depends_on=obj.dependencies,
+        freezes=freezes,
+        observations=(*_troubles(obj, pods, blocker), *armings),
+        doubtful=may_be_stuck(obj, pods, now),
+        raw=obj.raw,
+    )

@@ -1,0 +1,216 @@
+"""The fleet's findings: from what is watched at first, and from deeper evidence where that is needed."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from contextlib import suppress
+
+from msgspec import Struct, structs
+
+from tftui.controllers.install import install_health
+from tftui.diagnosis.diagnose import diagnose
+from tftui.diagnosis.grouping import group_findings
+from tftui.errors import TftuiError
+from tftui.fleet.catalogue import Catalogue
+from tftui.fleet.fleet import Fleet
+from tftui.fleet.inspector import Inspector
+from tftui.fleet.masking import Masking
+from tftui.fleet.tasks import bounded
+from tftui.model.evidence import Evidence
+from tftui.model.finding import Finding, Severity
+from tftui.model.stack import Observation, Phase, Ref, Stack
+from tftui.text.safe import plural
+from tftui.text.times import Clock
+
+DEEP_BUDGET = 30
+"""Objects whose evidence is fetched in one go."""
+_AT_ONCE = 6
+_LONGEST_CHAIN = 200
+# For these the message is only a symptom: the rest is in logs, Pods, events or the history.
+_SYMPTOMS = frozenset(
+    {
+        *(
+            "unrecognised",
+            "retry-limit-reached",
+            "runner-crashed",
+            "runner-unreachable",
+            "source-fetch-failed",
+        ),
+        *("out-of-memory", "provider-crashed", "kube-provider-unconfigured", "helm-release-timeout"),
+        *("hcp-unauthorized", "hcp-permission-missing", "hcp-run-errored"),
+    }
+)
+
+
+class Diagnosis(Struct, frozen=True):
+    findings: list[Finding]
+    gaps: tuple[str, ...] = ()
+
+
+class _Known(Struct, frozen=True):
+    state: Hashable
+    findings: list[Finding]
+    deep: bool = False
+    gaps: tuple[str, ...] = ()
+
+
+def _state(stack: Stack) -> Hashable:
+    """What a diagnosis rests on. A retry that changes none of it needs no new one."""
+    flags = tuple(flag for flag in stack.flags if flag != Phase.RUNNING)
+    waiting_since = stack.since if stack.has(Phase.AWAITING_APPROVAL) else None
+    return (stack.uid, stack.phase, flags, stack.message, stack.observations, stack.depends_on, waiting_since)
+
+
+def _is_quiet(stack: Stack) -> bool:
+    return stack.phase is Phase.READY and not stack.observations
+
+
+class Causes:
+    """All findings that leave this class are redacted."""
+
+    def __init__(
+        self, catalogue: Catalogue, fleet: Fleet, inspector: Inspector, masking: Masking, clock: Clock
+    ) -> None:
+        self._catalogue = catalogue
+        self._fleet = fleet
+        self._inspector = inspector
+        self._masking = masking
+        self._clock = clock
+        self._known: dict[Ref, _Known] = {}
+        self._controllers: dict[str, Observation] = {}
+        self._grouped: list[Finding] | None = None
+        self._stale: set[Ref] = set(fleet.stacks)
+        fleet.listeners.append(self._stale.update)
+
+    def grouped(self) -> list[Finding]:
+        """Most important first. Reads nothing, and returns the same list until something changes."""
+        self._refresh()
+        if self._grouped is None:
+            stacks = self._fleet.stacks
+            findings = group_findings(stacks, {ref: known.findings for ref, known in self._known.items()})
+            self._grouped = [self._redacted(finding) for finding in self._with_controllers(findings)]
+        return self._grouped
+
+    @property
+    def gaps(self) -> list[str]:
+        gaps = list(dict.fromkeys(gap for known in self._known.values() for gap in known.gaps))
+        if waiting := sum(map(len, self._groups_that_need_evidence())):
+            gaps.append(f"No deeper evidence was read for {plural(waiting, 'object')}: ask about one by name")
+        return gaps
+
+    async def deepen(self) -> None:
+        """Fetch evidence for the objects that need it, whole groups at a time so that none is split."""
+        self._refresh()
+        chosen: list[Stack] = []
+        for group in sorted(self._groups_that_need_evidence(), key=len):
+            chosen += group if len(chosen) + len(group) <= DEEP_BUDGET else []
+        await self._check_controllers()
+        await bounded(self._diagnose_deeply, chosen, _AT_ONCE)
+
+    def first_look(self, stack: Stack) -> Diagnosis:
+        """What is known of one object without reading anything."""
+        self._refresh()
+        known = self._known.get(stack.ref)
+        return self._with_roots(stack, known.findings if known else [], known.gaps if known else ())
+
+    async def explain(self, stack: Stack) -> Diagnosis:
+        """One object's findings on all evidence, behind those of whatever it waits for."""
+        known = await self._diagnose_deeply(stack)
+        if stack.has(Phase.BLOCKED) and not self._fleet.live:
+            await self._load_chain(stack)
+            await self.deepen()
+        return self._with_roots(stack, known.findings, known.gaps)
+
+    def _with_roots(self, stack: Stack, own: list[Finding], gaps: tuple[str, ...]) -> Diagnosis:
+        roots = []
+        if stack.has(Phase.BLOCKED):
+            roots = [
+                finding for finding in self.grouped() if stack.ref in (*finding.blocked, *finding.objects)
+            ]
+        told = {finding.cause for finding in roots}
+        return Diagnosis(
+            [*roots, *(self._redacted(finding) for finding in own if finding.cause not in told)], gaps
+        )
+
+    async def _load_chain(self, stack: Stack) -> None:
+        waiting = list(stack.depends_on)
+        while waiting and len(self._fleet.stacks) < _LONGEST_CHAIN:
+            ref = waiting.pop()
+            with suppress(TftuiError):
+                if ref not in self._fleet.stacks and (found := await self._fleet.fetch(ref)):
+                    waiting += found.depends_on
+
+    def _redacted(self, finding: Finding) -> Finding:
+        for ref in finding.objects[:1]:
+            if stack := self._fleet.stacks.get(ref):
+                self._masking.learn(stack)
+        return self._masking.finding(finding)
+
+    def _refresh(self) -> None:
+        for ref in self._stale:
+            stack = self._fleet.stacks.get(ref)
+            if stack is None or _is_quiet(stack):
+                if self._known.pop(ref, None):
+                    self._grouped = None
+            elif ref not in self._known or self._known[ref].state != _state(stack):
+                self._known[ref] = _Known(_state(stack), diagnose(Evidence(now=self._clock(), stack=stack)))
+                self._grouped = None
+        self._stale.clear()
+
+    def _groups_that_need_evidence(self) -> list[list[Stack]]:
+        groups: dict[Hashable, list[Stack]] = defaultdict(list)
+        for ref, known in self._known.items():
+            stack = self._fleet.stacks.get(ref)
+            top = known.findings[0] if known.findings else None
+            if stack and not known.deep and _needs_evidence(stack, top):
+                groups[top.signature if top else ref].append(stack)
+        return list(groups.values())
+
+    async def _diagnose_deeply(self, stack: Stack) -> _Known:
+        evidence = await self._inspector.evidence(stack)
+        known = _Known(_state(stack), diagnose(evidence), True, evidence.gaps)
+        self._refresh()
+        before = self._known.get(stack.ref)
+        if before and before.state == known.state and before != known:
+            self._known[stack.ref], self._grouped = known, None
+        return known
+
+    async def _check_controllers(self) -> None:
+        """A controller that is down leaves every status as it was, healthy ones too."""
+        down = {}
+        for adapter in dict.fromkeys(
+            self._catalogue.known[kind].adapter for kind in {ref.kind for ref in self._fleet.stacks}
+        ):
+            with suppress(TftuiError):
+                install = await adapter.install()
+                if install and not (health := install_health(adapter.title, install)).ok:
+                    down[adapter.controller] = health
+        if down != self._controllers:
+            self._controllers, self._grouped = down, None
+
+    def _with_controllers(self, findings: list[Finding]) -> list[Finding]:
+        told = {
+            self._fleet.stacks[ref].controller
+            for item in findings
+            if item.cause == "controller-down"
+            for ref in item.objects
+        }
+        silent = tuple(health for controller, health in self._controllers.items() if controller not in told)
+        if not silent:
+            return findings
+        added = [
+            structs.replace(item, objects=())
+            for item in diagnose(Evidence(now=self._clock(), observations=silent))
+        ]
+        errors = sum(finding.severity is Severity.ERROR for finding in findings)
+        return [*findings[:errors], *added, *findings[errors:]]
+
+
+def _needs_evidence(stack: Stack, top: Finding | None) -> bool:
+    if stack.phase is Phase.FAILED:
+        return top is None or top.cause in _SYMPTOMS
+    return stack.doubtful or stack.phase in (
+        Phase.DELETING,
+        Phase.LOCKED,
+        Phase.AWAITING_APPROVAL,
+        Phase.UNKNOWN,
+    )

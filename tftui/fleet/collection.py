@@ -1,0 +1,41 @@
+"""A few small queries, watched as one list."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from functools import partial
+
+from tftui.kube.cluster import Cluster, Document, Query
+from tftui.kube.documents import decode
+from tftui.kube.mirror import Key, Mirror
+
+
+async def collection(
+    cluster: Cluster, queries: Sequence[Query]
+) -> AsyncGenerator[tuple[list[Document], str], None]:
+    """The whole list after each change, with the reason if it is not current."""
+    documents: dict[tuple[int, Key], Document] = {}
+    changed = asyncio.Event()
+
+    def take(source: int, upserts: list[tuple[Key, bytes]], removed: list[Key]) -> None:
+        documents.update(((source, key), decode(raw)) for key, raw in upserts)
+        for key in removed:
+            documents.pop((source, key), None)
+        changed.set()
+
+    mirrors = [
+        Mirror(cluster, query, partial(take, source), changed.set, cluster.identity.namespace)
+        for source, query in enumerate(queries)
+    ]
+    tasks = [asyncio.create_task(mirror.run()) for mirror in mirrors]
+    try:
+        await asyncio.gather(*(mirror.loaded.wait() for mirror in mirrors))
+        while True:
+            changed.clear()
+            broken = (
+                mirror.state.detail for mirror in mirrors if mirror.state.status in ("stale", "forbidden")
+            )
+            yield list(documents.values()), next(broken, "")
+            await changed.wait()
+    finally:
+        for task in tasks:
+            task.cancel()

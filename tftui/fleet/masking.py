@@ -1,0 +1,74 @@
+"""Applies the redactor to what is shown, having first taught it each object's secrets."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from tftui.fleet.catalogue import Catalogue
+from tftui.kube.cluster import Document
+from tftui.kube.documents import decode
+from tftui.model.evidence import LogLine
+from tftui.model.finding import Finding, Quote, Step
+from tftui.model.stack import Phase, Ref, Stack
+
+if TYPE_CHECKING:
+    from tftui.text.redaction import Redactor
+
+_PLACEHOLDER = re.compile(r"\[redacted:[0-9a-f]+\]")
+
+
+class Masking:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._learnt: dict[Ref, tuple[str, int]] = {}
+
+    @cached_property
+    def redactor(self) -> "Redactor":
+        from tftui.text.redaction import Redactor
+
+        return Redactor()
+
+    def document(self, stack: Stack) -> Document:
+        self._learnt[stack.ref] = (stack.uid, stack.generation)
+        paths = self._catalogue.adapter(stack.ref).secret_paths(stack.ref)
+        return self.redactor.document(decode(stack.raw), paths)
+
+    def learn(self, stack: Stack) -> None:
+        """An error or a log can echo a variable, which only the object shows to be a secret."""
+        if self._learnt.get(stack.ref) != (stack.uid, stack.generation):
+            self._learnt[stack.ref] = (stack.uid, stack.generation)
+            paths = self._catalogue.adapter(stack.ref).secret_paths(stack.ref)
+            self.redactor.keep(stack.ref.name, stack.ref.namespace)
+            self.redactor.document({"spec": decode(stack.raw).get("spec")}, paths)
+
+    def text(self, text: str) -> str:
+        return self.redactor.text(text)
+
+    def headline(self, stack: Stack) -> str:
+        if stack.phase is Phase.READY:
+            return stack.headline
+        self.learn(stack)
+        return self.text(stack.headline)
+
+    def lines(self, lines: Sequence[LogLine]) -> list[LogLine]:
+        texts = self.redactor.lines([line.text for line in lines]) if lines else []
+        return [
+            line if text == line.text else structs.replace(line, text=text)
+            for line, text in zip(lines, texts, strict=True)
+        ]
+
+    def finding(self, finding: Finding) -> Finding:
+        return redacted_finding(finding, self.redactor)
+
+    def anonymous(self, text: str) -> str:
+        """Placeholders differ between processes; without them, what was stored earlier can be compared."""
+        return _PLACEHOLDER.sub("[redacted:00000000]", self.text(text))
+
+
+def redacted_finding(finding: Finding, redactor: "Redactor") -> Finding:
+    evidence = tuple(Quote(quote.source, redactor.text(quote.text)) for quote in finding.evidence)
+    steps = tuple(Step(redactor.text(step.text), step.command) for step in finding.next)
+    return structs.replace(finding, evidence=evidence, summary=redactor.text(finding.summary), next=steps)

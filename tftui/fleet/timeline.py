@@ -1,0 +1,255 @@
+"""What happened and who did it: actions, Events, condition changes and runs, merged."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Iterable
+from contextlib import aclosing
+
+from msgspec import structs
+
+from tftui.controllers.events import read_event
+from tftui.errors import TftuiError
+from tftui.fleet.action_events import COMPONENT, read_action
+from tftui.fleet.catalogue import Catalogue
+from tftui.fleet.collection import collection
+from tftui.fleet.fleet import Fleet
+from tftui.fleet.masking import Masking
+from tftui.kube.cluster import Cluster, Document, Query
+from tftui.kube.documents import dig, list_documents
+from tftui.kube.resources import EVENTS
+from tftui.model.evidence import Run
+from tftui.model.stack import Condition, Phase, Ref, Stack
+from tftui.model.timeline import Entry, Origin
+from tftui.store.history import History
+from tftui.terraform.diagnostics import meaningful_line
+from tftui.text.times import EPOCH, Clock, format_time
+
+MOST_ENTRIES = 2000
+_SAVE_SECONDS = 2
+_REDRAW_SECONDS = 1
+
+
+class Timeline:
+    """The cluster drops Events after about an hour, so whatever is seen goes into the history."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        catalogue: Catalogue,
+        fleet: Fleet,
+        history: History,
+        masking: Masking,
+        clock: Clock,
+    ) -> None:
+        self.on_action: list[Callable[[Entry], None]] = []
+        """Told of each write by anyone, while `run` runs."""
+        self._cluster = cluster
+        self._catalogue = catalogue
+        self._fleet = fleet
+        self._history = history
+        self._masking = masking
+        self._clock = clock
+        self._kinds = {
+            (kind.resource.group, kind.resource.kind): kind.id for _, kind in catalogue.known.values()
+        }
+        self._saved: dict[str, Entry] = {}
+
+    async def read(self, ref: Ref | None = None) -> tuple[list[Entry], list[str]]:
+        """Oldest first, redacted, with what could not be read."""
+        documents, gaps = [], []
+        for query in await self._queries(ref):
+            try:
+                documents += await list_documents(self._cluster, query)
+            except TftuiError as error:
+                gaps.append(str(error))
+        return await self._merge(ref, documents), list(dict.fromkeys(gaps))
+
+    async def follow(self, ref: Ref | None = None) -> AsyncGenerator[tuple[list[Entry], str], None]:
+        changed = asyncio.Event()
+        latest: tuple[list[Document], str] = ([], "")
+
+        async def watch_events() -> None:
+            nonlocal latest
+            async with aclosing(collection(self._cluster, await self._queries(ref))) as states:
+                async for latest in states:  # noqa: B007 - read by the loop below
+                    changed.set()
+
+        def listen(refs: list[Ref]) -> None:
+            if refs and (ref is None or ref in refs):
+                changed.set()
+
+        watching = asyncio.create_task(watch_events())
+        self._fleet.listeners.append(listen)
+        try:
+            while True:
+                await changed.wait()
+                changed.clear()
+                yield await self._merge(ref, latest[0]), latest[1]
+                await asyncio.sleep(0 if ref else _REDRAW_SECONDS)
+        finally:
+            self._fleet.listeners.remove(listen)
+            watching.cancel()
+
+    async def run(self, *, all_events: bool = False) -> None:
+        """Keep condition changes and actions; with `all_events`, the controllers' Events too."""
+        await self._fleet.loaded.wait()
+        await asyncio.gather(self._keep_events(all_events), self._keep_conditions())
+
+    async def _keep_events(self, all_events: bool) -> None:
+        queries = (
+            await self._queries(None)
+            if all_events
+            else [Query(EVENTS, self._fleet.namespace, fields=f"source={COMPONENT}")]
+        )
+        announced: set[str] | None = None
+        async with aclosing(collection(self._cluster, queries)) as states:
+            async for documents, _ in states:
+                entries = self._from_events(documents)
+                actions = {entry.id: entry for entry in entries if entry.origin is Origin.ACTION}
+                news = [] if announced is None else [actions[key] for key in actions.keys() - announced]
+                announced = set(actions)
+                await self._keep(entries)
+                for entry in news:
+                    for listener in self.on_action:
+                        listener(self._redacted(entry))
+                await asyncio.sleep(_SAVE_SECONDS if all_events else 0.2)
+
+    async def _keep_conditions(self) -> None:
+        waiting: dict[str, Entry] = {}
+        arrived = asyncio.Event()
+
+        def listen(refs: list[Ref]) -> None:
+            for ref in refs:
+                stack = self._fleet.stacks.get(ref)
+                if stack and (stack.phase is not Phase.READY or ref in troubled):
+                    (troubled.discard if stack.phase is Phase.READY else troubled.add)(ref)
+                    waiting.update((entry.id, entry) for entry in _from_conditions(stack))
+                    arrived.set()
+
+        # A healthy object that stays healthy is no news.
+        troubled: set[Ref] = set()
+        listen(list(self._fleet.stacks))
+        self._fleet.listeners.append(listen)
+        try:
+            while True:
+                await arrived.wait()
+                await asyncio.sleep(_SAVE_SECONDS)
+                arrived.clear()
+                entries = list(waiting.values())
+                waiting.clear()
+                await self._keep(entries)
+        finally:
+            self._fleet.listeners.remove(listen)
+
+    async def _queries(self, ref: Ref | None) -> list[Query]:
+        if ref:
+            return [Query(EVENTS, ref.namespace, fields=f"involvedObject.name={ref.name}")]
+        kinds = dict.fromkeys(
+            self._catalogue.known[ref.kind].kind.resource.kind for ref in self._fleet.stacks
+        )
+        return [Query(EVENTS, self._fleet.namespace, fields=f"involvedObject.kind={kind}") for kind in kinds]
+
+    def _from_events(self, documents: Iterable[Document]) -> list[Entry]:
+        entries = []
+        for document in documents:
+            about = dig(document, "involvedObject", default={})
+            kind = self._kinds.get((about.get("apiVersion", "").partition("/")[0], about.get("kind", "")))
+            if kind is None:
+                continue
+            ref, event = (
+                Ref(about.get("namespace") or document["metadata"]["namespace"], about.get("name", ""), kind),
+                read_event(document),
+            )
+            time = event.time or self._clock()
+            repeats = f" (x{event.count})" if event.count > 1 else ""
+            entries.append(
+                read_action(document, ref, time)
+                or Entry(
+                    id=event.uid,
+                    time=time,
+                    ref=ref,
+                    origin=Origin.EVENT,
+                    what=event.reason,
+                    text=meaningful_line(event.message) + repeats,
+                    who=event.component,
+                    warning=event.warning,
+                )
+            )
+        return entries
+
+    async def _keep(self, entries: Iterable[Entry]) -> None:
+        fresh = [entry for entry in entries if self._saved.get(entry.id) != entry]
+        if len(self._saved) > 10 * MOST_ENTRIES:
+            self._saved.clear()
+        self._saved.update((entry.id, entry) for entry in fresh)
+        for entry in fresh:
+            if entry.warning and (stack := self._fleet.stacks.get(entry.ref)):
+                self._masking.learn(stack)
+        if fresh:
+            await asyncio.to_thread(self._history.save_entries, fresh)
+
+    async def _merge(self, ref: Ref | None, documents: list[Document]) -> list[Entry]:
+        everything = self._fleet.stacks
+        stacks = [stack for stack in ([everything.get(ref)] if ref else everything.values()) if stack]
+        seen = self._from_events(documents)
+        await self._keep(seen)
+        stored, runs = await asyncio.to_thread(lambda: (self._history.entries(ref), self._history.runs(ref)))
+        current = [entry for stack in stacks for entry in _from_conditions(stack)]
+        merged = {
+            entry.id: entry
+            for entry in (*stored, *map(_from_run, runs), *current, *seen)
+            if self._in_scope(entry, ref)
+        }
+        newest = sorted(merged.values(), key=lambda entry: entry.time)[-MOST_ENTRIES:]
+        return [self._redacted(entry) for entry in newest]
+
+    def _in_scope(self, entry: Entry, ref: Ref | None) -> bool:
+        if ref:
+            return entry.ref == ref
+        scope = self._fleet.scope
+        # An object that is gone still belongs in a handover, unless a selector would have to vouch for it.
+        plain = (
+            not scope.labels
+            and scope.namespace in (None, entry.ref.namespace)
+            and scope.kind in ("", entry.ref.kind)
+        )
+        return plain or entry.ref in self._fleet.stacks
+
+    def _redacted(self, entry: Entry) -> Entry:
+        if entry.warning and (stack := self._fleet.stacks.get(entry.ref)):
+            self._masking.learn(stack)
+        return structs.replace(entry, text=self._masking.text(entry.text))
+
+
+def _from_conditions(stack: Stack) -> list[Entry]:
+    def entry(condition: Condition) -> Entry | None:
+        if condition.since is None or condition.reason == "Progressing":
+            return None
+        bad_when = "True" if condition.type in ("Stalled", "StateLocked") else "False"
+        return Entry(
+            id=f"{stack.uid} {condition.type} {condition.reason} {format_time(condition.since)}",
+            time=condition.since,
+            ref=stack.ref,
+            origin=Origin.CONDITION,
+            what=f"{condition.type}={condition.status}",
+            text=f"{condition.reason}: {meaningful_line(condition.message)}",
+            warning=condition.status == bad_when,
+        )
+
+    # Plan and Output only repeat what Ready and the Events say.
+    return [
+        found
+        for condition in stack.conditions
+        if condition.type not in ("Plan", "Output") and (found := entry(condition))
+    ]
+
+
+def _from_run(run: Run) -> Entry:
+    return Entry(
+        id=f"run {run.id}",
+        time=run.ended or run.started or EPOCH,
+        ref=run.ref,
+        origin=Origin.RUN,
+        what=f"run {run.outcome or ('ended' if run.ended else 'started')}",
+        text=run.summary,
+        warning=run.outcome == "failed",
+    )

@@ -1,0 +1,45 @@
+"""A finding in full."""
+
+from collections.abc import Callable, Sequence
+
+from rich.text import Text
+
+from tftui.model.finding import Finding, Severity
+from tftui.model.stack import Ref
+
+SEVERITY_STYLES = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
+_MOST_NAMED = 12
+_MOST_QUOTED_LINES = 14
+
+
+def names(refs: Sequence[Ref], most: int = _MOST_NAMED) -> str:
+    more = f", +{len(refs) - most}" if len(refs) > most else ""
+    return ", ".join(map(str, refs[:most])) + more
+
+
+def finding_lines(finding: Finding, hint: Callable[[str], str]) -> list[Text]:
+    """`hint` turns a step's command into the key or command line that does it, or into nothing."""
+    style = SEVERITY_STYLES[finding.severity]
+    lines = [Text.assemble((f"{finding.severity.upper()} ", f"bold {style}"), (finding.summary, "bold"))]
+    for step in finding.next[:1]:
+        lines.append(_step_line("Next: ", step.text, hint(step.command)))
+    for quote in finding.evidence:
+        quoted = [line for line in quote.text.split("\n") if line.strip()]
+        lines.append(Text(f"From {quote.source}:", "dim"))
+        lines += [Text(f"  {line}") for line in quoted[:_MOST_QUOTED_LINES]]
+        if len(quoted) > _MOST_QUOTED_LINES:
+            lines.append(Text(f"  and {len(quoted) - _MOST_QUOTED_LINES} more lines", "dim"))
+    lines += [_step_line("Then: ", step.text, hint(step.command)) for step in finding.next[1:]]
+    for label, refs in (("Objects: ", finding.objects), ("Blocks: ", finding.blocked)):
+        if refs:
+            lines.append(Text.assemble((label, "dim"), names(refs)))
+    lines.append(Text(f"Cause: {finding.cause}", "dim"))
+    return lines
+
+
+def _step_line(label: str, text: str, hint: str) -> Text:
+    return Text.assemble((label, "green"), text, (f"  [{hint}]" if hint else "", "bold cyan"))
+
+
+def gap_lines(gaps: Sequence[str]) -> list[Text]:
+    return [Text.assemble(("Not read: ", "yellow"), gap) for gap in gaps]

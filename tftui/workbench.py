@@ -1,0 +1,288 @@
+"""Opens a cluster, the demo or a bundle, and hands the fronts one object."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from msgspec import Struct, structs
+
+from tftui.controllers import registry
+from tftui.controllers.adapter import Adapter, Context, RemoteAccess
+from tftui.errors import TftuiError, UsageError
+from tftui.fleet import names
+from tftui.fleet.catalogue import Catalogue
+from tftui.fleet.fleet import Fleet, Scope
+from tftui.fleet.masking import Masking
+from tftui.fleet.tasks import Tasks
+from tftui.kube.cluster import Cluster
+from tftui.kube.connect import ConnectOptions, Terminal, connect, context_names
+from tftui.model.stack import Observation, Stack
+from tftui.settings import Settings
+from tftui.text.times import Clock, utc_now
+
+if TYPE_CHECKING:
+    from tftui.actions.writer import Writer
+    from tftui.fleet.causes import Causes
+    from tftui.fleet.feeds import Feeds
+    from tftui.fleet.inspector import Inspector
+    from tftui.fleet.recorder import Recorder
+    from tftui.fleet.timeline import Timeline
+    from tftui.store.history import History
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """What the flags say, for both fronts."""
+
+    kubeconfig: str | None = None
+    context: str = ""
+    as_user: str = ""
+    as_groups: tuple[str, ...] = ()
+    request_timeout: float | None = None
+    scope: Scope = Scope()
+    read_only: bool = False
+    no_history: bool = False
+    demo: bool = False
+    demo_pace: float = 0.6
+    """Seconds for each step of a run in the demo."""
+    bundle: Path | None = None
+    hcp_address: str = ""
+    use_operator_token: bool = False
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """What differs between a cluster, the demo and a bundle."""
+
+    mode: Literal["cluster", "demo", "bundle"]
+    cluster: Cluster
+    adapters: Sequence[Adapter]
+    clock: Clock
+    read_only_because: str = ""
+    background: Sequence[Callable[[], Awaitable[None]]] = ()
+    history: "History | None" = None
+
+
+class Workbench:
+    """Use it with `async with`. The parts are made on first use, so a command loads only what it needs."""
+
+    def __init__(self, source: Source, options: Options, settings: Settings) -> None:
+        self.source = source
+        self.options = options
+        self.settings = settings
+        self.clock = source.clock
+        self.identity = source.cluster.identity
+        self.user = self.identity.user
+        """As the API server names them, once `run` has asked."""
+        self._cluster = source.cluster
+        self._catalogue = Catalogue(source.cluster, source.adapters)
+        self.fleet = Fleet(source.cluster, self._catalogue, options.scope)
+        self.masking = Masking(self._catalogue)
+        self._tasks = Tasks(partial(self.fleet.warn, "internal"))
+
+    @classmethod
+    def open(
+        cls, options: Options, settings: Settings, terminal: Terminal | None = None, clock: Clock = utc_now
+    ) -> Self:
+        """Reads files, but sends nothing yet."""
+        if options.demo and options.bundle:
+            raise UsageError("--demo and --bundle cannot be used together")
+        if options.bundle:
+            return cls(_open_bundle(options.bundle, settings), options, settings)
+        if options.demo:
+            return cls(_open_demo(options, settings, clock), options, settings)
+        return cls(_open_cluster(options, settings, terminal, clock), options, settings)
+
+    async def __aenter__(self) -> Self:
+        for work in self.source.background:
+            self._tasks.start(_awaited(work))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._tasks.stop()
+        await self.fleet.close()
+        for adapter in self.source.adapters:
+            await adapter.close()
+        await self._cluster.close()
+        if "history" in vars(self):
+            self.history.close()
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self.source.read_only_because)
+
+    @property
+    def protected(self) -> bool:
+        """Whether every write here is confirmed by typing a name."""
+        return self.settings.is_protected(self.identity.context)
+
+    def contexts(self) -> list[str]:
+        return context_names(_connect_options(self.options)) if self.source.mode == "cluster" else []
+
+    async def run(self, scope: Scope | None = None, *, all_events: bool = False) -> None:
+        """Keep the fleet live and the history filling, until cancelled."""
+        tasks = Tasks(partial(self.fleet.warn, "internal"))
+        try:
+            tasks.start(self._run_extras(tasks, all_events))
+            await self.fleet.run(scope)
+        finally:
+            await tasks.stop()
+
+    async def _run_extras(self, tasks: Tasks, all_events: bool) -> None:
+        # The first rows come before anything that is not needed for them.
+        await asyncio.sleep(0)
+        await self.fleet.loaded.wait()
+        if self.source.mode != "bundle":
+            tasks.start(self.recorder.run())
+            tasks.start(self.timeline.run(all_events=all_events))
+        while self.source.mode == "cluster":
+            with suppress(TftuiError):
+                self.user = await self._cluster.whoami()
+                self.fleet.announce()
+                return
+            await asyncio.sleep(5)
+
+    async def find(self, name: str, *, write: bool = False) -> Stack:
+        """The one object that NAME means. The fleet is loaded with just that object."""
+        scope = self.options.scope
+        self._catalogue.check_kind(scope.kind)
+        ref = await names.resolve(
+            self._cluster, self._catalogue, name, scope.namespace, scope.kind, write=write
+        )
+        await self.fleet.load(Scope(ref.namespace, scope.labels, ref.kind, ref.name))
+        if ref not in self.fleet.stacks:
+            raise TftuiError(
+                f"{ref} does not match -l {scope.labels}" if scope.labels else f"{ref} was just deleted"
+            )
+        return self.fleet.stacks[ref]
+
+    async def doctor(self) -> list[Observation]:
+        from tftui.fleet.doctor import run_doctor
+
+        return await run_doctor(self._cluster, self._catalogue, self.fleet, self.masking)
+
+    @cached_property
+    def history(self) -> "History":
+        from tftui.store.history import History
+
+        limits, redactor = self.settings.history, self.masking.redactor
+        if self.source.history:
+            return self.source.history
+        if self.source.mode != "cluster" or self.options.no_history or not limits.enabled:
+            return History.in_memory(clock=self.clock, redactor=redactor)
+        return History.open(
+            self.identity.server,
+            self.identity.user,
+            max_bytes=limits.max_megabytes << 20,
+            max_age_days=limits.max_days,
+            clock=self.clock,
+            redactor=redactor,
+        )
+
+    @cached_property
+    def inspector(self) -> "Inspector":
+        from tftui.fleet.inspector import Inspector
+
+        return Inspector(self._cluster, self._catalogue, self.history, self.masking, self.clock)
+
+    @cached_property
+    def recorder(self) -> "Recorder":
+        from tftui.fleet.recorder import Recorder
+
+        limit = self.settings.history.max_runners
+        return Recorder(
+            self._cluster,
+            self._catalogue,
+            self.fleet,
+            self.inspector,
+            self.masking,
+            self.history,
+            self.clock,
+            limit,
+        )
+
+    @cached_property
+    def feeds(self) -> "Feeds":
+        from tftui.fleet.feeds import Feeds
+
+        return Feeds(self._cluster, self._catalogue, self.inspector, self.masking, self.recorder.notice)
+
+    @cached_property
+    def causes(self) -> "Causes":
+        from tftui.fleet.causes import Causes
+
+        return Causes(self._catalogue, self.fleet, self.inspector, self.masking, self.clock)
+
+    @cached_property
+    def timeline(self) -> "Timeline":
+        from tftui.fleet.timeline import Timeline
+
+        return Timeline(self._cluster, self._catalogue, self.fleet, self.history, self.masking, self.clock)
+
+    @cached_property
+    def writer(self) -> "Writer":
+        from tftui.actions.writer import Writer
+
+        because = self.source.read_only_because
+        return Writer(
+            self._cluster,
+            self._catalogue,
+            self.fleet,
+            self.feeds,
+            self.history,
+            self.masking,
+            self.clock,
+            because,
+        )
+
+
+async def _awaited(work: Callable[[], Awaitable[None]]) -> None:
+    await work()
+
+
+def _connect_options(options: Options) -> ConnectOptions:
+    return ConnectOptions(
+        kubeconfig=options.kubeconfig,
+        context=options.context,
+        as_user=options.as_user,
+        as_groups=options.as_groups,
+        request_timeout=options.request_timeout,
+        read_only=options.read_only,
+    )
+
+
+def _open_cluster(options: Options, settings: Settings, terminal: Terminal | None, clock: Clock) -> Source:
+    connection = _connect_options(options)
+    cluster = connect(connection, terminal=terminal)
+    because = "--read-only" if options.read_only else ""
+    if not because and settings.is_read_only(cluster.identity.context):
+        because = f"contexts.read_only in {settings.path}"
+        cluster = connect(structs.replace(connection, read_only=True), terminal=terminal)
+    remote = RemoteAccess(options.hcp_address, options.use_operator_token, bool(because))
+    adapters = registry.adapters(Context(cluster, clock, settings, remote))
+    return Source(mode="cluster", cluster=cluster, adapters=adapters, clock=clock, read_only_because=because)
+
+
+def _open_demo(options: Options, settings: Settings, clock: Clock) -> Source:
+    from tftui.demo.fleet import build_demo
+    from tftui.demo.hcp.fleet import install_hcp_demo
+
+    demo = build_demo(clock, read_only=options.read_only, pace=options.demo_pace)
+    hcp = install_hcp_demo(demo.memory, clock, options.demo_pace)
+    context = Context(demo.cluster, clock, Settings(), RemoteAccess(read_only=options.read_only))
+    adapters = {
+        adapter.controller: adapter for adapter in (*registry.adapters(context), hcp.adapter(context))
+    }
+    return Source(
+        mode="demo",
+        cluster=demo.cluster,
+        adapters=list(adapters.values()),
+        clock=clock,
+        read_only_because="--read-only" if options.read_only else "",
+        background=(demo.run, hcp.run),
+    )
+
+
+def _open_bundle(path: Path, settings: Settings) -> Source:
+    raise UsageError("Bundles cannot be opened yet")
