@@ -38,7 +38,7 @@ async def listing(cluster, count):
     await mirror.load()
     first, last = arrivals[0] - started, arrivals[-1] - started
     print(
-        f"{count} objects: first after {first:.2f} s, all after {last:.2f} s, {time.thread_time() - cpu:.2f} s CPU"
+        f"{count} objects: first at {first:.2f} s, all at {last:.2f} s, {time.thread_time() - cpu:.2f} s CPU"
     )
 
 

@@ -4,6 +4,8 @@ import asyncio
 import base64
 import json
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -266,3 +268,32 @@ async def test_an_untrusted_oidc_issuer_gets_no_refresh_token(issuer, config_for
     with pytest.raises(CredentialError, match="not trusted"):
         await cluster.whoami()
     assert issuer.calls == []
+
+
+ON_A_TERMINAL = """
+import asyncio, contextlib, fcntl, sys, termios
+from tftui.kube.connect import ConnectOptions, connect
+from tftui.kube.errors import CredentialError
+fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+try:
+    print(asyncio.run(connect(ConnectOptions(sys.argv[1]), terminal=contextlib.nullcontext).whoami()))
+except CredentialError as error:
+    print(error)
+"""
+
+
+@pytest.mark.parametrize(("keys", "tokens", "said"), [(b"1234\n", ["1234"], "seen"), (b"\x03", [], "failed")])
+def test_a_login_reads_the_real_terminal_and_ctrl_c_ends_only_the_login(
+    witness, config_for, keys, tokens, said
+):
+    script = f"echo 'Code:' >&2; read code || exit 1; printf '{exec_credential(token='%s')}' $code"
+    command = [sys.executable, "-c", ON_A_TERMINAL, config_for(shell_plugin(script, "IfAvailable"))]
+    ours, theirs = os.openpty()
+    streams = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, **streams, text=True, start_new_session=True) as process:
+        os.close(theirs)
+        assert os.read(ours, 100).startswith(b"Code:")
+        os.write(ours, keys)
+        assert said in process.communicate(timeout=30)[0]
+    os.close(ours)
+    assert (process.returncode, witness.tokens) == (0, tokens)

@@ -173,7 +173,7 @@ async def test_many_open_logs_do_not_starve_a_request(apiserver, namespace, open
     apiserver.seed(PODS, pod(namespace))
     cluster = open_cluster(apiserver.kubeconfig(), Timeouts())
     async with AsyncExitStack() as stack:
-        for _ in range(105):
-            stream = cluster.logs(LogQuery(namespace, "runner", "main", follow=True))
-            await anext(await stack.enter_async_context(aclosing(stream)))
+        query = LogQuery(namespace, "runner", "main", follow=True)
+        streams = [await stack.enter_async_context(aclosing(cluster.logs(query))) for _ in range(105)]
+        await asyncio.gather(*map(anext, streams))
         assert await asyncio.wait_for(cluster.whoami(), 10) == "admin"

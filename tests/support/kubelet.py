@@ -141,9 +141,10 @@ class _KubeletHandler(Handler):
         self.end_headers()
         for batch in batches:
             lines = batch if "timestamps" in options else [line.partition(" ")[2] for line in batch]
-            if data := "".join(f"{line}\n" for line in lines).encode():
+            # A real kubelet flushes every line, which is the costly case for a reader.
+            for data in (f"{line}\n".encode() for line in lines):
                 self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
-            elif self._hung_up():
+            if not lines and self._hung_up():
                 return
         self.wfile.write(b"0\r\n\r\n")
 

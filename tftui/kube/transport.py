@@ -13,9 +13,10 @@ from tftui.errors import OutcomeUnknownError, TftuiError
 from tftui.kube.credentials import Credential, CredentialSource
 from tftui.kube.endpoint import Endpoint
 from tftui.kube.errors import ApiError, SilentError, UnreachableError
+from tftui.kube.lines import read_in_bulk, whole_lines
 from tftui.kube.options import Timeouts
 from tftui.kube.status import Target, api_error
-from tftui.kube.wire import NETWORK_ERRORS, NOT_SENT_ERRORS, describe, httpx, open_pool, whole_lines
+from tftui.kube.wire import NETWORK_ERRORS, NOT_SENT_ERRORS, describe, httpx, open_pool
 
 _RETRIES = 3
 
@@ -59,13 +60,14 @@ class Transport:
     async def fetch(self, call: Call) -> bytes:
         return (await self._send(call, streamed=False)).content
 
-    async def stream(self, call: Call) -> AsyncGenerator[bytes | None, None]:
+    async def stream(self, call: Call, in_bulk: bool = False) -> AsyncGenerator[bytes | None, None]:
         """None once the stream is open, then blocks of whole lines."""
         response = await self._send(call, streamed=True)
-        async with aclosing(response):
+        pieces = read_in_bulk(response, self._patience(call)) if in_bulk else response.aiter_bytes()
+        async with aclosing(response), aclosing(whole_lines(pieces)) as blocks:
             yield None
             try:
-                async for block in whole_lines(response.aiter_bytes()):
+                async for block in blocks:
                     yield block
             except NETWORK_ERRORS as error:
                 kind = SilentError if isinstance(error, httpx.ReadTimeout) else UnreachableError
@@ -132,9 +134,7 @@ class Transport:
         if call.body is not None:
             kind = "merge-patch+json" if call.method == "PATCH" else "json"
             headers.append(("Content-Type", f"application/{kind}"))
-        patience = call.patience or self._timeouts.answer
-        if self._request_timeout and not call.is_endless:
-            patience = self._request_timeout
+        patience = self._patience(call)
         # Connecting gives up first, so that a write which never left is known not to have.
         connect = min(self._timeouts.connect, 0.45 * (self._request_timeout or float("inf")))
         return httpx.Request(
@@ -145,6 +145,10 @@ class Transport:
             content=call.body,
             extensions={"timeout": {"connect": connect, "read": patience, "write": patience}},
         )
+
+    def _patience(self, call: Call) -> float:
+        chosen = None if call.is_endless else self._request_timeout
+        return chosen or call.patience or self._timeouts.answer
 
     async def _pool_for(self, credential: Credential) -> httpx.AsyncHTTPTransport:
         """A new certificate needs new connections. Those of the one before it may finish their work."""

@@ -4,7 +4,6 @@ import asyncio
 import os
 import ssl
 import sys
-from collections.abc import AsyncIterator
 
 from tftui.kube.endpoint import Endpoint, tls_context
 from tftui.kube.errors import ConfigError
@@ -15,7 +14,7 @@ sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 import httpx  # noqa: E402
 
-__all__ = ["NETWORK_ERRORS", "NOT_SENT_ERRORS", "describe", "httpx", "open_pool", "whole_lines"]
+__all__ = ["NETWORK_ERRORS", "NOT_SENT_ERRORS", "describe", "httpx", "open_pool"]
 
 NETWORK_ERRORS = (httpx.RequestError, httpx.InvalidURL, OSError)
 NOT_SENT_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL)
@@ -70,17 +69,3 @@ def describe(error: BaseException) -> str:
             cause.exceptions[0] if isinstance(cause, ExceptionGroup) else cause.__cause__ or cause.__context__
         )
     return reason
-
-
-async def whole_lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """Blocks of complete lines, without the last newline. Only a newline ends a line, unlike in httpx."""
-    unfinished: list[bytes] = []
-    async for chunk in chunks:
-        lines, newline, rest = chunk.rpartition(b"\n")
-        if newline:
-            yield b"".join((*unfinished, lines))
-            unfinished.clear()
-        if rest:
-            unfinished.append(rest)
-    if unfinished:
-        yield b"".join(unfinished)
