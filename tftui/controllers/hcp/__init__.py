@@ -1,0 +1,1 @@
+"""The HCP Terraform Operator, and through it HCP Terraform and Terraform Enterprise."""

@@ -1,0 +1,308 @@
+"""The HCP Terraform Operator, as the engine sees it."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import suppress
+
+from msgspec import structs
+
+from tftui.controllers.adapter import Adapter, Context, Detail, Kind, Lookout
+from tftui.controllers.hcp import api_writes, cluster_writes, details, kinds, operator, passes, summary
+from tftui.controllers.hcp.access import NO_USABLE_TOKEN, Access
+from tftui.controllers.hcp.agents import agent_pod
+from tftui.controllers.hcp.checks import Checks
+from tftui.controllers.hcp.deletion import explain_deletion
+from tftui.controllers.hcp.kinds import AGENT_POOL, AGENT_TOKEN, KINDS
+from tftui.controllers.hcp.objects import HcpObject, UnreadableObjectError
+from tftui.controllers.hcp.plans import Plans, out_of_reach
+from tftui.controllers.hcp.remote import Remote, lock_of
+from tftui.controllers.hcp.run_checks import RunChecks
+from tftui.controllers.hcp.sightings import Sightings
+from tftui.controllers.hcp.verdicts import judge_call, judge_patch, remote_call
+from tftui.controllers.zap import ZapEntry
+from tftui.errors import RefusedError, TftuiError
+from tftui.hcp.cache import Cache
+from tftui.hcp.client import BRIEFLY, FRESH
+from tftui.hcp.errors import HcpError
+from tftui.hcp.runs import Stage, stage_of
+from tftui.hcp.transport import Transport
+from tftui.kube.cluster import Document, Query
+from tftui.kube.errors import KubeError
+from tftui.kube.resources import PODS
+from tftui.model.evidence import Holder, Install, Lock, LogLine, Pod, Run
+from tftui.model.plans import StoredPlan
+from tftui.model.proposal import Action, Intent, Proposal, Receipt, RemoteCall, Result, Verdict
+from tftui.model.stack import Flag, Observation, Ref, Stack
+from tftui.text.times import parse_time
+
+_EXAMINED_AT_ONCE = 4
+"""Keeps the limiter's queue short, so that a pane's read never waits behind a whole fleet's."""
+_VERIFY_SECONDS = 4
+_JUDGE_MAX_AGE = 1
+_HELM_MAX_AGE = 60
+_BY_STAGE = {
+    Stage.QUEUED: (Action.DISCARD, Action.CANCEL),
+    Stage.RUNNING: (Action.CANCEL,),
+    Stage.APPROVAL: (Action.APPROVE, Action.DISCARD),
+    Stage.OVERRIDE: (Action.DISCARD,),
+}
+
+
+class HcpAdapter(Adapter):
+    controller = summary.CONTROLLER
+    title = operator.TITLE
+    signature = operator.SIGNATURE
+    runner_labels = kinds.POOL_LABEL
+    runner_container = kinds.AGENT_CONTAINER
+    records_runners = False
+    kinds = KINDS
+
+    def __init__(
+        self, context: Context, *, environ: Mapping[str, str] = os.environ, transport: Transport | None = None
+    ) -> None:
+        """`transport` stands in for the network, and `environ` holds the user's credentials."""
+        super().__init__(context)
+        self._access = Access(context, self.install, environ, transport)
+        self._seen = Sightings(self.log)
+        self._locks: dict[Ref, Lock] = {}
+        self._checks = Checks(self._access, self._seen, self.install, context.clock)
+        self._run_checks = RunChecks(self.cluster)
+        self._plans = Plans()
+        self._helm: Cache[str] = Cache(1)
+        self._examining = asyncio.Semaphore(_EXAMINED_AT_ONCE)
+
+    async def close(self) -> None:
+        for part in (self._run_checks, self._plans, self._helm, self._access):
+            await part.close()
+        await super().close()
+
+    async def _remote(self, subject: HcpObject, max_age: float = BRIEFLY) -> Remote:
+        return Remote(await self._access.client(subject), subject, max_age)
+
+    # The table
+
+    def summarise(self, kind: Kind, raw: bytes, pods: Sequence[Pod]) -> Stack:
+        try:
+            subject = HcpObject(kinds.BY_ID[kind.id], raw)
+        except UnreadableObjectError as error:
+            return summary.unreadable(kind, raw, str(error))
+        if not subject.is_queued:
+            self._locks.pop(subject.ref, None)
+        lock = self._locks.get(subject.ref)
+        return summary.summarise(subject, raw, pods, self._seen, lock, self.context.clock())
+
+    async def observe(self, lookout: Lookout) -> None:
+        await self._seen.observe(lookout)
+
+    async def verify(self, stack: Stack) -> None:
+        """The cluster shows a run behind a person's lock only as `pending`."""
+        # The table must not wait for a slow API, and the panes say what is wrong with it.
+        with suppress(TftuiError, TimeoutError):
+            async with self._examining, asyncio.timeout(_VERIFY_SECONDS):
+                await self.lock(stack)
+
+    def forget(self, ref: Ref) -> None:
+        self._locks.pop(ref, None)
+        self._seen.forget(ref)
+
+    def owner_of(self, pod: Pod) -> Ref | None:
+        pool = pod.labels.get(kinds.POOL_LABEL)
+        return Ref(pod.namespace, pool, AGENT_POOL.id) if pool else None
+
+    def subject_of(self, entry: ZapEntry) -> Ref | None:
+        return passes.subject_of(entry)
+
+    # One object
+
+    def secret_paths(self, ref: Ref) -> tuple[str, ...]:
+        return kinds.SECRET_PATHS.get(ref.kind, ())
+
+    async def details(self, stack: Stack, masked: Document) -> list[Detail]:
+        subject, install = HcpObject.of(stack), await self._visible_install()
+        found = [
+            *details.object_details(subject, masked, self._seen.agents.get(stack.ref)),
+            *details.operator_details(install, await self._access.operator_address()),
+        ]
+        if install and (
+            values := await self._helm.get(None, _HELM_MAX_AGE, lambda: self._helm_values(install))
+        ):
+            found.append(("Helm values", values))
+        try:
+            return found + await details.api_details(await self._remote(subject))
+        except TftuiError as error:
+            return [*found, ("HCP Terraform", str(error))]
+
+    async def _visible_install(self) -> Install | None:
+        try:
+            return await self.install()
+        except KubeError:
+            return None
+
+    async def _helm_values(self, install: Install) -> str:
+        try:
+            values = await operator.helm_values(self.cluster, install)
+        except KubeError as error:
+            return f"cannot be read: {error}"
+        return "" if values is None else details.helm_detail(values)
+
+    def runner_query(self, stack: Stack) -> Query | None:
+        if stack.ref.kind != AGENT_POOL.id:
+            return None
+        return Query(PODS, stack.ref.namespace, labels=f"{kinds.POOL_LABEL}={stack.ref.name}")
+
+    async def runners(self, stack: Stack) -> list[Pod]:
+        subject = HcpObject.of(stack)
+        if not subject.has_runs:
+            return await super().runners(stack)
+        # `remote_runs` reports what is wrong with the token or the API.
+        with suppress(HcpError, *NO_USABLE_TOKEN):
+            remote = await self._remote(subject)
+            run = await remote.current_run()
+            if pod := run and await agent_pod(self.cluster, remote, run):
+                return [pod]
+        return []
+
+    async def remote_runs(self, stack: Stack) -> list[Run]:
+        subject = HcpObject.of(stack)
+        return await (await self._remote(subject)).history() if subject.has_runs and subject.remote_id else []
+
+    async def remote_log(
+        self, stack: Stack, run_id: str, *, follow: bool
+    ) -> AsyncGenerator[list[LogLine], None]:
+        remote = await self._remote(HcpObject.of(stack), _JUDGE_MAX_AGE)
+        async for lines in remote.log(run_id, follow=follow):
+            yield lines
+
+    async def plan(self, stack: Stack) -> StoredPlan | None:
+        subject = HcpObject.of(stack)
+        if not (subject.has_runs and subject.remote_id):
+            return None
+        try:
+            remote = await self._remote(subject)
+        except NO_USABLE_TOKEN as error:
+            if stack.pending_plan:
+                return out_of_reach(subject, str(error))
+            raise
+        return await self._plans.latest(remote)
+
+    async def lock(self, stack: Stack) -> Lock | None:
+        subject = HcpObject.of(stack)
+        if not (subject.has_runs and subject.remote_id):
+            return None
+        try:
+            remote = await self._remote(subject)
+        except NO_USABLE_TOKEN:
+            # `details` says how to supply one.
+            return None
+        lock, before = lock_of(await remote.workspace()), self._locks.pop(stack.ref, None)
+        if lock and lock.holder is not Holder.ALIVE and subject.is_queued:
+            self._locks[stack.ref] = lock
+        if self._locks.get(stack.ref) != before:
+            self._seen.touch([stack.ref])
+        return lock
+
+    async def examine(self, stack: Stack) -> list[Observation]:
+        subject = HcpObject.of(stack)
+        async with self._examining:
+            found = await self._checks.of_object(subject, stalled=stack.has(Flag.STALLED))
+            remote = None
+            try:
+                remote = await self._remote(subject)
+                if subject.has_runs and (run := await remote.current_run()):
+                    found += await self._run_checks.of_run(remote, run)
+            except TftuiError as error:
+                remote = None
+                if subject.has_runs and subject.remote_id:
+                    found.append(Observation("run", None, f"The run cannot be looked at. {error}"))
+            deleted = parse_time(subject.metadata.deletion_timestamp)
+            now = self.context.clock()
+            failure = self._seen.failure(subject, now)
+            if deleted and (subject.paused or failure or now - deleted > summary.PATIENCE):
+                found.append(await explain_deletion(subject, failure, remote))
+            return found
+
+    async def doctor(self, stacks: Sequence[Stack]) -> list[Observation]:
+        subjects = []
+        for stack in stacks:
+            with suppress(UnreadableObjectError):
+                subjects.append(HcpObject.of(stack))
+        return await self._checks.of_fleet(subjects)
+
+    # Writes
+
+    def offers(self, stack: Stack) -> frozenset[Action]:
+        try:
+            subject = HcpObject.of(stack)
+        except UnreadableObjectError:
+            return frozenset()
+        pausable, active = subject.kind is not AGENT_TOKEN, not subject.paused
+        possible = {
+            Action.SUSPEND: pausable and active,
+            Action.RECONCILE: pausable and active,
+            Action.RESUME: subject.paused,
+            Action.REPLAN: subject.has_runs and active and bool(subject.remote_id),
+            Action.WITHDRAW: bool(subject.requested_run),
+            Action.UNLOCK: subject.is_queued,
+            Action.UNSTICK: subject.deleting and bool(subject.operator_finalizers),
+            # The status does not show what a destroy run is doing.
+            Action.APPROVE: subject.deleting and bool(subject.status.destroy_run_id),
+        }
+        on_run = _BY_STAGE.get(stage_of(subject.run.status), ()) if subject.run.status else ()
+        return frozenset((*filter(possible.get, possible), *on_run))
+
+    async def propose(self, stack: Stack, intent: Intent) -> Proposal:
+        draft = await self._draft(HcpObject.of(stack), intent)
+        return Proposal(stack=stack, intent=intent, **structs.asdict(draft))
+
+    async def _draft(self, subject: HcpObject, intent: Intent) -> cluster_writes.Draft:
+        match intent.action:
+            case Action.SUSPEND | Action.RECONCILE if not operator.knows_pause(await self._visible_install()):
+                raise RefusedError(
+                    f"This operator cannot {intent.action} an object: that takes 2.10 or newer"
+                )
+            case Action.SUSPEND:
+                return cluster_writes.suspend(subject)
+            case Action.RESUME:
+                return cluster_writes.resume(subject)
+            case Action.RECONCILE:
+                return cluster_writes.reconcile(subject)
+            case Action.WITHDRAW:
+                return cluster_writes.withdraw(subject)
+            case Action.UNSTICK:
+                return cluster_writes.unstick(subject)
+            case Action.REPLAN if subject.has_runs:
+                try:
+                    remote = await self._remote(subject, FRESH)
+                except NO_USABLE_TOKEN as error:
+                    return cluster_writes.replan(subject, intent.stamp, str(error))
+                return await api_writes.replan(remote, intent)
+            case Action.APPROVE if subject.has_runs:
+                return await api_writes.approve(await self._remote(subject, FRESH), intent, self._plans)
+            case Action.DISCARD if subject.has_runs:
+                return await api_writes.discard(await self._remote(subject, FRESH), intent)
+            case Action.CANCEL if subject.has_runs:
+                return await api_writes.cancel(await self._remote(subject, FRESH), intent)
+            case Action.UNLOCK if subject.has_runs:
+                return await api_writes.unlock(await self._remote(subject, FRESH))
+        raise RefusedError(f"{subject.noun} {subject.ref} has no {intent.action}")
+
+    async def send(self, proposal: Proposal, call: RemoteCall) -> str:
+        remote = await self._remote(HcpObject.of(proposal.stack), FRESH)
+        if proposal.lock:
+            # The request names no lock, so it would remove whichever is there at that instant.
+            lock = lock_of(await remote.workspace())
+            if lock is None or lock.id != proposal.lock.id:
+                raise RefusedError(f"The lock of {proposal.stack.ref} has changed since it was shown")
+        created = await remote.client.post(call.url, call.body)
+        return created.id if created else ""
+
+    async def judge(self, receipt: Receipt, now: Stack | None) -> Verdict:
+        if (call := remote_call(receipt)) is None:
+            return await judge_patch(receipt, HcpObject.of(now) if now else None, self._seen)
+        try:
+            remote = await self._remote(HcpObject.of(receipt.proposal.stack), _JUDGE_MAX_AGE)
+            return await judge_call(receipt, call, remote)
+        except TftuiError as error:
+            # The write stands, whatever has become of the connection since.
+            return Verdict(Result.WAITING, f"Sent, but not confirmed: {error}")

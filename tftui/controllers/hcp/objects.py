@@ -1,0 +1,167 @@
+"""The few fields of the six kinds that tftui decides on, under one set of names."""
+
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct, field
+
+from tftui.controllers.adapter import Kind
+from tftui.controllers.hcp import kinds
+from tftui.controllers.metadata import Metadata
+from tftui.errors import TftuiError
+from tftui.model.stack import Ref, Stack
+from tftui.text.safe import one_line
+from tftui.text.times import parse_time
+
+
+class _Manager(Struct, frozen=True, gc=False):
+    time: str | None = None
+    subresource: str = ""
+
+
+class _Metadata(Metadata, rename="camel", gc=False):
+    managed_fields: tuple[_Manager, ...] = ()
+
+
+class Named(Struct, frozen=True, gc=False):
+    id: str = ""
+    name: str = ""
+
+
+class Tracked(Struct, frozen=True, gc=False):
+    """A run or a configuration version, as the operator last saw it."""
+
+    id: str = ""
+    status: str = ""
+
+
+class SecretKey(Struct, frozen=True, gc=False):
+    name: str = ""
+    key: str = ""
+
+
+class _Token(Struct, frozen=True, rename="camel", gc=False):
+    secret_key_ref: SecretKey = SecretKey()
+
+
+class Spec(Struct, frozen=True, rename="camel", gc=False):
+    organization: str = ""
+    name: str = ""
+    token: _Token = _Token()
+    apply_method: str = "manual"
+    execution_mode: str = "remote"
+    deletion_policy: str = "retain"
+    destroy_on_deletion: bool = False
+    agent_pool: Named = Named()
+    project: Named = Named()
+    workspace: Named = Named()
+
+
+class Status(Struct, frozen=True, rename="camel", gc=False):
+    observed_generation: int = 0
+    id: str = ""
+    workspace_id: str = field(default="", name="workspaceID")
+    agent_pool_id: str = field(default="", name="agentPoolID")
+    destroy_run_id: str = field(default="", name="destroyRunID")
+    agent_pool: Named = Named()
+    run_status: Tracked = Tracked()
+    run: Tracked = Tracked()
+    plan: Tracked = Tracked()
+    configuration_version: Tracked = Tracked()
+
+
+class _Document(Struct, gc=False):
+    metadata: _Metadata
+    spec: Spec = Spec()
+    status: Status = Status()
+
+
+_decoder = msgspec.json.Decoder(_Document)
+
+
+class UnreadableObjectError(TftuiError):
+    pass
+
+
+class HcpObject:
+    __slots__ = ("kind", "metadata", "ref", "spec", "status")
+
+    def __init__(self, kind: Kind, raw: bytes) -> None:
+        try:
+            document = _decoder.decode(raw)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise UnreadableObjectError(
+                f"The {kind.resource.kind} does not fit its schema: {error}"
+            ) from None
+        self.kind = kind
+        self.metadata, self.spec, self.status = document.metadata, document.spec, document.status
+        self.ref = Ref(self.metadata.namespace, self.metadata.name, kind.id)
+
+    @classmethod
+    def of(cls, stack: Stack) -> "HcpObject":
+        return cls(kinds.BY_ID[stack.ref.kind], stack.raw)
+
+    @property
+    def noun(self) -> str:
+        return self.kind.resource.kind
+
+    @property
+    def has_runs(self) -> bool:
+        return self.kind in (kinds.WORKSPACE, kinds.MODULE)
+
+    @property
+    def remote_id(self) -> str:
+        status = self.status
+        return one_line(status.workspace_id or status.agent_pool_id or status.agent_pool.id or status.id)
+
+    @property
+    def run(self) -> Tracked:
+        """The run that can be applied. `status.plan` never can."""
+        run = self.status.run if self.kind is kinds.MODULE else self.status.run_status
+        return Tracked(one_line(run.id), one_line(run.status))
+
+    @property
+    def is_queued(self) -> bool:
+        """Whether its run stands behind another run or a lock."""
+        return self.run.status == "pending"
+
+    @property
+    def deleting(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+    @property
+    def paused(self) -> bool:
+        return self.metadata.annotations.get(kinds.PAUSED) == "true" and self.kind is not kinds.AGENT_TOKEN
+
+    @property
+    def requested_run(self) -> str:
+        """The type of run that `run-new` asks for; empty once the operator has taken the request."""
+        annotations = self.metadata.annotations
+        if self.kind is not kinds.WORKSPACE or annotations.get(kinds.RUN_NEW) != "true":
+            return ""
+        return one_line(annotations.get(kinds.RUN_TYPE, ""), 40) or "plan"
+
+    @property
+    def auto_applies(self) -> bool:
+        """A Module does not say: that is a setting of its remote workspace."""
+        return self.kind is kinds.WORKSPACE and self.spec.apply_method == "auto"
+
+    @property
+    def unobserved(self) -> bool:
+        """Whether the operator has yet to finish a pass over this spec."""
+        return not self.remote_id or 0 < self.status.observed_generation < self.metadata.generation
+
+    @property
+    def edited(self) -> datetime | None:
+        """When anything but the status was last written, if the object tells."""
+        times = (parse_time(entry.time) for entry in self.metadata.managed_fields if not entry.subresource)
+        return max(filter(None, times), default=None)
+
+    @property
+    def deletion_policy(self) -> str:
+        return "destroy" if self.spec.destroy_on_deletion else one_line(self.spec.deletion_policy)
+
+    @property
+    def operator_finalizers(self) -> list[str]:
+        own = (kinds.finalizer_of(self.kind), kinds.V1_FINALIZER)
+        return [name for name in self.metadata.finalizers if name in own]

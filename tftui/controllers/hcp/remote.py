@@ -1,0 +1,164 @@
+"""An object's workspace and runs, as the API has them now. Its status can be minutes behind."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+
+from tftui.controllers.hcp import kinds
+from tftui.controllers.hcp.objects import HcpObject
+from tftui.hcp.client import BRIEFLY, Client
+from tftui.hcp.errors import HcpError, NotFoundError, RateLimitedError
+from tftui.hcp.logs import POLL_SECONDS, log_lines
+from tftui.hcp.records import Record, segment
+from tftui.hcp.runs import STEP_BEGUN, Stage, stage_of
+from tftui.model.evidence import Holder, Lock, LogLine, Run, RunInputs
+from tftui.text.times import EPOCH, parse_time
+
+_HISTORY_MAX_AGE = 120
+# Plan-only runs are left out unless they are asked for.
+_EVERY_OPERATION = {
+    "filter[operation]": "plan_only,plan_and_apply,save_plan,refresh_only,destroy,empty_apply"
+}
+_REFRESHED_RUNS = 4
+_OUTCOMES = {Stage.DONE: "succeeded", Stage.FAILED: "failed"}
+
+
+def stage(run: Record) -> Stage:
+    """What the run allows counts for more than the name of its status."""
+    confirmable = run.flag("actions", "is-confirmable")
+    if confirmable:
+        return Stage.APPROVAL
+    by_status = stage_of(run.status)
+    return Stage.RUNNING if by_status is Stage.APPROVAL and confirmable is False else by_status
+
+
+class Remote:
+    def __init__(self, client: Client, subject: HcpObject, max_age: float = BRIEFLY) -> None:
+        self.client = client
+        self.subject = subject
+        self._max_age = max_age
+
+    async def read(self, kind: str, record_id: str, include: str = "") -> Record:
+        parameters = {"include": include} if include else {}
+        return await self.client.one(f"/{kind}/{segment(record_id)}", parameters, self._max_age)
+
+    async def children(self, kind: str, record_id: str, name: str) -> list[Record]:
+        return await self.client.all(f"/{kind}/{segment(record_id)}/{name}", max_age=self._max_age)
+
+    async def workspace(self) -> Record:
+        if not self.subject.remote_id:
+            raise HcpError(f"{self.subject.ref} has no remote workspace yet")
+        return await self.read("workspaces", self.subject.remote_id, "locked_by,current_run")
+
+    async def run(self, run_id: str) -> Record:
+        return await self.read("runs", run_id, "plan,apply")
+
+    async def step(self, run: Record, name: str) -> Record | None:
+        """The run's `plan` or `apply`."""
+        link = run.link(name)
+        if link is None or link.is_whole:
+            return link
+        return await self.read("plans" if name == "plan" else "applies", link.id)
+
+    async def current_run(self) -> Record | None:
+        """The run that the object's state hangs on."""
+        subject = self.subject
+        if subject.deleting and subject.status.destroy_run_id:
+            return await self.run(subject.status.destroy_run_id)
+        if not subject.remote_id:
+            return None
+        # A Module shares its workspace, and follows only the runs that it made.
+        own = await self.run(subject.run.id) if subject.kind is kinds.MODULE and subject.run.id else None
+        if own and not stage(own).is_final:
+            return own
+        link = (await self.workspace()).link("current-run")
+        run_id = link.id if link else subject.run.id
+        current = await self.run(run_id) if run_id else None
+        return own if own and (current is None or stage(current).is_final) else current
+
+    async def history(self) -> list[Run]:
+        """The list is scarce, so it is read rarely and the runs that can still change are read singly."""
+        subject = self.subject
+        if not subject.remote_id:
+            return []
+        runs: dict[str, Record] = {}
+        with suppress(RateLimitedError):
+            path = f"/workspaces/{segment(subject.remote_id)}/runs"
+            runs = {
+                run.id: run
+                for run in await self.client.all(path, _EVERY_OPERATION, _HISTORY_MAX_AGE, pages=1)
+            }
+        unfinished = [run.id for run in runs.values() if not stage(run).is_final]
+        unlisted = [run_id for run_id in (subject.status.plan.id, subject.run.id) if run_id not in runs]
+        for run_id in [*filter(None, unlisted), *unfinished][:_REFRESHED_RUNS]:
+            with suppress(NotFoundError):
+                runs[run_id] = await self.run(run_id)
+        if current := await self.current_run():
+            runs[current.id] = current
+        return sorted(map(self._as_run, runs.values()), key=lambda run: run.started or EPOCH, reverse=True)
+
+    def _as_run(self, run: Record) -> Run:
+        stamps = run.value("status-timestamps")
+        times = filter(None, map(parse_time, stamps.values() if isinstance(stamps, dict) else ()))
+        started = run.time("created-at")
+        return Run(
+            id=run.id,
+            ref=self.subject.ref,
+            object_uid=self.subject.metadata.uid,
+            started=started,
+            ended=max(times, default=started) if stage(run).is_final else None,
+            outcome=_OUTCOMES.get(stage(run), ""),
+            summary=describe_run(run),
+            inputs=RunInputs(terraform=run.text("terraform-version")),
+        )
+
+    async def log(self, run_id: str, *, follow: bool) -> AsyncGenerator[list[LogLine], None]:
+        """The plan's log, then the apply's once that has begun."""
+        for name in ("plan", "apply"):
+            while True:
+                run = await self.run(run_id)
+                step = await self.step(run, name)
+                if step and (step.status in STEP_BEGUN or name == "plan"):
+                    async for lines in log_lines(self.client, step, follow=follow):
+                        yield lines
+                    break
+                if not follow or stage(run).is_final:
+                    break
+                await asyncio.sleep(POLL_SECONDS)
+
+    async def agent_of(self, run: Record) -> str:
+        """The name of the agent that last worked on the run; empty in remote mode."""
+        for name in ("apply", "plan"):
+            step = await self.step(run, name)
+            if step and (agent := step.text("execution-details", "agent-name")):
+                return agent
+        return ""
+
+
+def describe_run(run: Record) -> str:
+    traits = [trait for trait in ("plan-only", "is-destroy", "refresh-only") if run.flag(trait)]
+    status = ", ".join([run.status, *(trait.removeprefix("is-") for trait in traits)])
+    return f"{status}: {run.text('message')}" if run.text("message") else status
+
+
+def lock_of(workspace: Record) -> Lock | None:
+    if not workspace.flag("locked"):
+        return None
+    holder = workspace.link("locked-by")
+    reason = workspace.text("locked-reason")
+    proof = (f"The reason given: {reason}",) if reason else ()
+    if holder is None:
+        return Lock(id="unknown", held=True, proof=("The API does not say who holds the lock.", *proof))
+    if holder.type == "runs":
+        alive = "A run holds the lock until it ends, also while it waits for approval: discard or cancel it."
+        return Lock(
+            id=holder.id,
+            who=f"run {holder.id}",
+            since=holder.time("created-at"),
+            holder=Holder.ALIVE,
+            held=True,
+            proof=(alive,),
+        )
+    who = f"{holder.type.removesuffix('s')} {holder.text('username') or holder.text('name') or holder.id}"
+    unknown = f"The workspace was locked by {who}. Nothing shows whether they are still at work: ask them."
+    return Lock(id=holder.id, who=who, held=True, proof=(unknown, *proof))

@@ -1,0 +1,234 @@
+"""A stand-in for the HCP Terraform API, as a transport: routes, tokens, pages, limits and signed URLs."""
+
+import json
+import time
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, urlsplit
+
+from tftui.demo.hcp import documents, outputs
+from tftui.demo.hcp.documents import Resource, resource
+from tftui.demo.hcp.service import Account, Run, Service, Workspace, new_id
+from tftui.hcp.transport import Request, Response
+
+_T = TypeVar("_T")
+
+_JSON_API = "application/vnd.api+json"
+_VERSION_HEADERS = {
+    "tfp-api-version": "2.6",
+    "tfp-appname": "Terraform Enterprise",
+    "x-tfe-version": "v202507-1",
+}
+_LIMIT = 30
+_RUN_ACTIONS = {
+    "apply": ("is-confirmable", "confirmed"),
+    "discard": ("is-discardable", "discarded"),
+    "cancel": ("is-cancelable", "canceled"),
+}
+
+
+class _RefusalError(Exception):
+    def __init__(self, status: int, title: str, headers: dict[str, str] | None = None) -> None:
+        self.response = _json(status, {"errors": [{"status": str(status), "title": title}]}, headers)
+
+
+class StandInApi:
+    def __init__(self, service: Service, address: str) -> None:
+        self.service = service
+        self.address = address
+        self.signature = new_id("signed", address)
+        """Part of every log URL and redirect. Changing it makes the earlier ones expire."""
+        self.largest_chunk = 65536
+        self._spent: defaultdict[tuple[str, int], deque[float]] = defaultdict(lambda: deque(maxlen=_LIMIT))
+
+    @property
+    def _files(self) -> str:
+        return f"{self.address}/_archivist/v1/object/{self.signature}"
+
+    async def send(self, request: Request) -> Response:
+        return self.answer(request)
+
+    async def close(self) -> None:
+        """There is no connection, and the state outlives any one client."""
+
+    def answer(self, request: Request) -> Response:
+        url = urlsplit(request.url)
+        query = dict(parse_qsl(url.query))
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        try:
+            if url.path.startswith("/_archivist/"):
+                return self._file(url.path, query)
+            path = url.path.removeprefix("/api/v2/").split("/")
+            if path == ["ping"]:
+                return Response(204, _VERSION_HEADERS)
+            caller = self.service.accounts.get(headers.get("authorization", "").removeprefix("Bearer "))
+            if caller is None:
+                raise _RefusalError(401, "unauthorized")
+            self._count(caller, seconds=1)
+            if request.method == "GET":
+                return self._get(path, query, caller)
+            if headers.get("content-type") != _JSON_API:
+                raise _RefusalError(415, "invalid content type")
+            return self._post(path, json.loads(request.body or "{}"), caller)
+        except _RefusalError as refusal:
+            return refusal.response
+
+    def _count(self, caller: Account, seconds: int) -> None:
+        spent, now = self._spent[caller.id, seconds], time.monotonic()
+        if len(spent) == _LIMIT and (reset := spent[0] + seconds - now) > 0:
+            headers = {"x-ratelimit-limit": str(_LIMIT), "x-ratelimit-reset": f"{reset:.3f}"}
+            raise _RefusalError(429, "Too many requests", headers)
+        spent.append(now)
+
+    def _get(self, path: list[str], query: dict[str, str], caller: Account) -> Response:
+        if path[0] == "plans" and path[2:] == ["json-output-redacted"]:
+            if self._run_of(path[1]).plan.status != "finished":
+                return Response(204)
+            return Response(307, {"location": f"{self._files}/{path[1]}.json"})
+        data = self._resources(path, query, caller)
+        meta = {}
+        if isinstance(data, list):
+            number, size = int(query.get("page[number]", 1)), min(int(query.get("page[size]", 20)), 100)
+            following = number + 1 if number * size < len(data) else None
+            meta = {"meta": {"pagination": {"current-page": number, "next-page": following}}}
+            data = data[(number - 1) * size : number * size]
+        try:
+            body = documents.document(data, [name for name in query.get("include", "").split(",") if name])
+        except KeyError:
+            raise _RefusalError(400, "Invalid include parameter") from None
+        return _json(200, body | meta)
+
+    def _resources(
+        self, path: list[str], query: dict[str, str], caller: Account
+    ) -> Resource | list[Resource]:
+        service, files = self.service, self._files
+        match path:
+            case ["account", "details"]:
+                owner = documents.account(caller)
+                return resource("users", caller.id, {"username": caller.name}, authenticated_resource=owner)
+            case ["organizations", service.organization, *rest]:
+                return self._of_organization(rest, query, caller)
+            case ["workspaces", workspace_id]:
+                return documents.workspace(_known(service.workspaces, workspace_id), caller, files)
+            case ["workspaces", workspace_id, "runs"]:
+                self._count(caller, seconds=60)
+                all_types = "plan_only" in query.get("filter[operation]", "")
+                runs = reversed(_known(service.workspaces, workspace_id).runs)
+                return [documents.run(run, caller, files) for run in runs if all_types or not run.plan_only]
+            case ["runs", run_id]:
+                return documents.run(_known(service.runs, run_id), caller, files)
+            case ["runs", run_id, "policy-checks"]:
+                return documents.policy_checks(_known(service.runs, run_id))
+            case ["runs", run_id, "task-stages"]:
+                return documents.task_stages(_known(service.runs, run_id))
+            case ["task-stages", stage_id]:
+                return documents.task_stages(_known(service.runs, stage_id.replace("ts-", "run-")))[0]
+            case ["cost-estimates", estimate_id]:
+                return documents.cost_estimate(_known(service.runs, estimate_id.replace("ce-", "run-")))
+            case ["plans" | "applies" as kind, step_id]:
+                run = self._run_of(step_id)
+                return documents.step(run, run.plan if kind == "plans" else run.apply, files)
+            case ["agent-pools", pool_id]:
+                return documents.pool(_known(service.pools, pool_id))
+            case ["agent-pools", pool_id, "agents"]:
+                return documents.agents(_known(service.pools, pool_id))
+            case ["projects", project_id]:
+                return resource("projects", project_id, {"name": _known(service.projects, project_id)})
+        raise _RefusalError(404, "not found")
+
+    def _of_organization(
+        self, path: list[str], query: dict[str, str], caller: Account
+    ) -> Resource | list[Resource]:
+        service = self.service
+        match path:
+            case []:
+                allowed = documents.permissions(
+                    caller, "update-agent-pools", "create-workspace", "create-project"
+                )
+                return resource("organizations", service.organization, {"permissions": allowed})
+            case ["entitlement-set"]:
+                return resource("entitlement-sets", "org-1", dict(service.entitlements))
+            case ["agent-pools"]:
+                return [
+                    documents.pool(pool) for pool in service.pools.values() if query.get("q", "") in pool.name
+                ]
+            case ["projects"]:
+                wanted = query.get("filter[names]", "")
+                return [
+                    resource("projects", key, {"name": name})
+                    for key, name in service.projects.items()
+                    if wanted in name
+                ]
+            case ["workspaces", name]:
+                by_name = {workspace.name: workspace for workspace in service.workspaces.values()}
+                return documents.workspace(_known(by_name, name), caller, self._files)
+        raise _RefusalError(404, "not found")
+
+    def _post(self, path: list[str], body: dict[str, Any], caller: Account) -> Response:
+        service = self.service
+        match path:
+            case ["runs"] if "can-queue-run" not in caller.denied:
+                attributes = body["data"]["attributes"]
+                workspace = _known(
+                    service.workspaces, body["data"]["relationships"]["workspace"]["data"]["id"]
+                )
+                run = service.queue_run(
+                    workspace, attributes["message"], auto_apply=attributes.get("auto-apply")
+                )
+                return _json(201, documents.document(documents.run(run, caller, self._files), []))
+            case ["runs", run_id, "actions", verb] if (
+                verb in _RUN_ACTIONS and f"can-{verb}" not in caller.denied
+            ):
+                run, (allowed_when, status) = _known(service.runs, run_id), _RUN_ACTIONS[verb]
+                if not run.actions[allowed_when]:
+                    raise _RefusalError(409, "transition not allowed")
+                service.move(run, status)
+                return Response(202, _VERSION_HEADERS, b"null")
+            case ["workspaces", key, "actions", "unlock" | "force-unlock" as verb] if (
+                f"can-{verb}" not in caller.denied
+            ):
+                return self._unlock(_known(service.workspaces, key), caller, force=verb != "unlock")
+        raise _RefusalError(404, "not found")
+
+    def _unlock(self, workspace: Workspace, caller: Account, *, force: bool) -> Response:
+        holder = workspace.locked_by
+        if holder is None:
+            raise _RefusalError(409, "Unable to unlock workspace. The workspace is not locked.")
+        if holder is not caller and not force:
+            noun = "Run" if isinstance(holder, Run) else holder.type.removesuffix("s").capitalize()
+            raise _RefusalError(
+                409, f"Unable to unlock workspace. The workspace is locked by {noun} {holder.id}"
+            )
+        workspace.locked_by = None
+        self.service.stirred.set()
+        return _json(200, documents.document(documents.workspace(workspace, caller, self._files), []))
+
+    def _file(self, path: str, query: dict[str, str]) -> Response:
+        *_, signature, name = path.split("/")
+        if signature != self.signature:
+            raise _RefusalError(403, "expired")
+        step_id, _, extension = name.partition(".")
+        run = self._run_of(step_id)
+        if extension == "json":
+            return _json(200, outputs.redacted_plan(run.edits))
+        log = (run.plan if step_id == run.plan.id else run.apply).log.encode()
+        offset, limit = int(query.get("offset", 0)), int(query.get("limit", len(log)))
+        return Response(200, {}, log[offset : offset + min(limit, self.largest_chunk)])
+
+    def _run_of(self, step_id: str) -> Run:
+        return _known(
+            {step.id: run for run in self.service.runs.values() for step in (run.plan, run.apply)}, step_id
+        )
+
+
+def _known(items: Mapping[str, _T], key: str) -> _T:
+    if key not in items:
+        raise _RefusalError(404, "not found")
+    return items[key]
+
+
+def _json(status: int, body: object, headers: dict[str, str] | None = None) -> Response:
+    return Response(
+        status, _VERSION_HEADERS | {"content-type": _JSON_API} | (headers or {}), json.dumps(body).encode()
+    )
