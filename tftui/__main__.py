@@ -1,0 +1,7 @@
+"""`python -m tftui`."""
+
+import sys
+
+from tftui.cli.main import main
+
+sys.exit(main())
