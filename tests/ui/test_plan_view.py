@@ -142,3 +142,9 @@ async def test_no_order_of_keys_loses_the_cursor(plan):
                 view.find(rng.choice(["e", "k3", "", "EOT", " "]))
             view.next_match(rng.choice([1, -1])) if rng.random() < 0.2 else None
             assert sum(row.startswith("▶") for row in app.rows) == (plan is not None)
+
+
+async def test_a_tab_in_a_text_plan_does_not_reach_the_terminal():
+    async with (app := PlanApp()).run_test(size=(80, 24)):
+        app.view.show(read_plan(TEXT.replace("mysql", "my\tsql").encode()))
+        assert any('"my sql"' in row for row in app.rows)

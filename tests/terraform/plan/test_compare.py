@@ -76,3 +76,13 @@ def test_a_stream_is_compared_by_its_actions_alone():
     assert compare_plans(reviewed, read_plan(stream((DB, "delete"), (WEB, "update"), summary=(0, 1, 1)))) == [
         f"{DB}: now destroy (was: replace)."
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("jsonencode({})", "{}"), ("<<-EOT\n        a\n        b\n    EOT", "  a\r\nb\r\n"), ("0.1", "0.1")],
+)
+def test_how_a_form_writes_a_value_raises_no_alarm(written, value):
+    text = f'# a.b will be created\n+ resource "a" "b" {{\n  + x = {written}\n}}\n'
+    reviewed = read_plan(f"{text}\nPlan: 1 to add, 0 to change, 0 to destroy.".encode())
+    assert compare_plans(reviewed, read_plan(binary(binary_resource("a.b", 1, {"x": value})))) == []

@@ -120,6 +120,7 @@ def test_a_file_as_people_bring_it_reads_like_the_clean_one(text, habit):
         (TEXT.replace("1 to destroy", "0 to destroy"), Problem.CORRUPT),
         (BINARY[:60] + b"??" + BINARY[62:], Problem.CORRUPT),
         (zipped({"tfplan": b""}), Problem.CORRUPT),
+        (STREAM.replace(b'"add": 1', b'"add": NaN'), Problem.CORRUPT),
         (binary(field(3, b"\x4a\x7f")), Problem.CORRUPT),
         (document({"address": "a.b"}), Problem.CORRUPT),
         (TEXT + "\n" + TEXT.replace("t3.large", "t3.huge"), Problem.SEVERAL),
@@ -129,6 +130,22 @@ def test_a_file_as_people_bring_it_reads_like_the_clean_one(text, habit):
 )
 def test_what_cannot_be_read_says_why(data, problem):
     assert problem_of(data) is problem
+
+
+@pytest.mark.parametrize("start", [" " * 12, "\r"])
+@pytest.mark.parametrize("lookalike", [stream(summary=(0, 0, 0)), document()], ids=["stream", "json"])
+def test_an_empty_json_plan_inside_a_string_does_not_hide_the_real_one(lookalike, start):
+    lines = "".join(f"{start}{line}\n" for line in lookalike.decode().splitlines())
+    plan = read_plan(TEXT.replace("            EOT\n", lines).encode())
+    assert plan_summary(plan) == f"+1 ~1 -1, replaces {DB}"
+
+
+def test_a_text_copied_from_a_web_page_reads_like_the_clean_one():
+    assert read_plan(TEXT.replace("  ", "\xa0 ").encode()) == read_plan(TEXT.encode())
+    assert (
+        read_plan(TEXT.replace("  # module", "  #\xa0 module").encode()).changes
+        == read_plan(TEXT.encode()).changes
+    )
 
 
 def test_a_text_cut_anywhere_before_its_summary_never_passes_for_whole():

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 from tftui.terraform.plan.describe import ACTION_WORDS
 from tftui.terraform.plan.model import BLANKS, MASKS, Action, Attribute, Change, Form, Mark, Plan, Shape
 from tftui.text.safe import one_line
 
-_UNTELLING = BLANKS | {*MASKS, "null", "false", "0", "(write-only attribute)"}
+_UNTELLING = BLANKS | {"null", "false", "0", "(write-only attribute)"}
 
 
 def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
@@ -20,7 +21,8 @@ def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
         ("Output ", reviewed.outputs, remade.outputs),
     ):
         # Terraform 0.13 lists every output as new in its files, and none in its text.
-        if prefix and len(forms) > 1 and any(p.tool_version.startswith("0.") for p in (reviewed, remade)):
+        loose = bool(prefix) and len(forms) > 1
+        if loose and any(p.tool_version.startswith("0.") for p in (reviewed, remade)):
             continue
         old, new = _by_label(before, forms), _by_label(after, forms)
         for label in old | new:
@@ -28,7 +30,8 @@ def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
                 found = [] if remade.incomplete else [f"no longer planned (was: {_deed(old[label], forms)})"]
             elif label not in old:
                 found = [] if reviewed.incomplete else [f"{_deed(new[label], forms)}, which was not reviewed"]
-            elif (was := _deed(old[label], forms)) != (now := _deed(new[label], forms)):
+            # Text shows an output that becomes null as if it were removed.
+            elif (was := _deed(old[label], forms)) != (now := _deed(new[label], forms)) and not loose:
                 found = [f"now {now} (was: {was})"]
             elif cut_short or Form.STREAM in forms:
                 found = []
@@ -135,20 +138,33 @@ def _evident_differences(old: Change, new: Change, old_form: Form, new_form: For
 
 def _new_values(change: Change, other: Change, other_form: Form) -> dict[str, str]:
     """By path, a value that `change` sets and `other` evidently does not."""
-    held, masked = defaultdict(set), set()
+    held, opaque = defaultdict(set), set()
     for path, node in _leaves(other):
-        held[path].add(node.after.strip('"'))
-        if node.after in MASKS:
-            masked.add(path.partition(".")[0])
+        held[path].add(_bare(node.after))
+        if _is_opaque(node):
+            opaque.add(path)
     touched = {a.name.strip('"') for a in other.attributes if a.mark is not Mark.SAME}
     missing = {}
     for path, node in _leaves(change):
-        top = path.partition(".")[0]
-        if node.mark is Mark.SAME or node.after in _UNTELLING or masked & {top, ""}:
+        if node.mark is Mark.SAME or node.after in _UNTELLING or _is_opaque(node):
             continue
+        within = ["", *accumulate(path.split("."), "{}.{}".format)]
         # Text leaves out what it takes for unchanged, so a path that it lacks proves little.
-        if other_form is Form.TEXT and path not in held and touched & {top, ""}:
+        if opaque.intersection(within) or (
+            other_form is Form.TEXT and path not in held and touched & {*within}
+        ):
             continue
-        if node.after.strip('"') not in held.get(path, ()):
+        if _bare(node.after) not in held.get(path, ()):
             missing[path] = one_line(node.after, 120)
     return missing
+
+
+def _is_opaque(node: Attribute) -> bool:
+    """A mask, or a string that another form may have taken apart or written differently."""
+    value = node.after
+    return value in MASKS or value.startswith(('"{', '"[', "jsonencode(")) or "\\n" in value or "\\r" in value
+
+
+def _bare(value: str) -> str:
+    """A binary plan writes some numbers as strings, and text trims a heredoc."""
+    return value.strip('" ')

@@ -108,7 +108,8 @@ class PlanView(ScrollView, can_focus=True):
         if is_cursor:
             base += self.get_component_rich_style("plan-view--cursor", partial=True)
         entry, offset = self._page.at(row)
-        line = self._search.highlight(self._page.rows(entry)[offset])
+        spans = self._search.highlight(self._page.rows(entry)[offset])
+        line = [(text.replace("\t", " "), style) for text, style in spans]
         text = Strip(
             [Segment(text, base + Style.parse(style) if style else base) for text, style in line if text]
         )

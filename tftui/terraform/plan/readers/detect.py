@@ -8,7 +8,7 @@ from tftui.terraform.plan.errors import MAX_BYTES, Problem, UnreadablePlanError,
 from tftui.terraform.plan.model import Plan
 from tftui.terraform.plan.readers.document import read_document
 from tftui.terraform.plan.readers.stream import read_stream, stream_errors
-from tftui.terraform.plan.readers.text import read_text
+from tftui.terraform.plan.readers.text import holds_text_plan, read_text
 from tftui.text.decode import (
     DamagedError,
     NotTextError,
@@ -50,8 +50,13 @@ def _read_decoded(text: str, partial: bool) -> Plan:
     if plan := read_document(text):
         return plan
     text = clean(strip_ci_prefixes(text))
-    plan = read_stream(text, partial=partial) if '"type":' in text else None
-    plan = plan or next(filter(None, map(read_document, _embedded_documents(text))), None)
+    if "\xa0" in text and re.search("(?:\n ?|  #)\xa0", text):
+        # Copied from a web page or a chat.
+        text = text.replace("\xa0", " ")
+    # A string in a text plan can hold a JSON plan, but no line of JSON looks like the start of a text plan.
+    if not holds_text_plan(text):
+        plan = read_stream(text, partial=partial) if '"type":' in text else None
+        plan = plan or next(filter(None, map(read_document, _embedded_documents(text))), None)
     if plan := plan or read_text(text, partial=partial):
         return plan
     raise _what_else(text.strip())
@@ -76,7 +81,9 @@ def _what_else(text: str) -> UnreadablePlanError:
     if errors := stream_errors(text) or re.findall(r"^(?:│ )?(Error: .+)", text, re.MULTILINE):
         detail = f"the run failed before it made one ({one_line(errors[0], 120)}); try `tftui explain`"
         return UnreadablePlanError(Problem.NOT_A_PLAN, detail)
-    if re.search(r'Refreshing state\.\.\.|"@module": ?"(?:terraform|tofu)\.ui"', text):
+    if not text.startswith("[") and re.search(
+        r'Refreshing state\.\.\.|"@module": ?"(?:terraform|tofu)\.ui"', text
+    ):
         return UnreadablePlanError(Problem.INCOMPLETE, "the output ends before the plan starts")
     if not text:
         detail = "it is empty"

@@ -100,12 +100,15 @@ def stream_errors(text: str) -> list[str]:
 
 
 def _messages(text: str) -> Iterator[_Message]:
-    for line in text.split("\n"):
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
         if line.lstrip().startswith("{"):
             try:
                 yield _MESSAGE.decode(line)
             except msgspec.DecodeError:
-                continue
+                # The last line may simply be cut off.
+                if number < len(lines) and ('"planned_change"' in line or '"change_summary"' in line):
+                    raise UnreadablePlanError(Problem.CORRUPT, f"line {number} is malformed") from None
 
 
 def _plan(run: list[_Message], partial: bool) -> Plan:

@@ -30,6 +30,7 @@ _LANDMARK = re.compile(
     r"|You can apply this plan to save these new output|This is a refresh-only plan)"
     r"|(?:│ )?(?P<diagnostic>(?:Error|Warning): .+)"
 )
+_STRUCTURE = re.compile(rf'\n *+(?:{_TOOL} used the selected|Changes to Outputs:|[-+~/]{{1,3}} resource ")')
 _OUTPUT_ACTIONS = {Mark.ADDED: Action.CREATE, Mark.REMOVED: Action.DELETE, Mark.SAME: Action.NO_OP}
 
 
@@ -48,6 +49,10 @@ class _Draft:
     in_drift: bool = False
     finished: bool = False
     errored: bool = False
+
+
+def holds_text_plan(text: str) -> bool:
+    return bool(_STRUCTURE.search(f"\n{text}"))
 
 
 def read_text(text: str, *, partial: bool) -> Plan | None:

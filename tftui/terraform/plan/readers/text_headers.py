@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tftui.terraform.plan.addresses import ADDRESS
 from tftui.terraform.plan.model import REPLACING, Action, Attribute, Change
 
-_HEADER = re.compile(rf"# ({ADDRESS})(?: \(deposed object (\w+)\))? (\w.*)")
+_HEADER = re.compile(rf"# +({ADDRESS})(?: +\(deposed object (\w+)\))? +(\w.*)")
 _SYMBOLS = {
     "+": Action.CREATE,
     "-": Action.DELETE,
