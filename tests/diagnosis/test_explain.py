@@ -59,6 +59,26 @@ def test_an_error_that_a_later_run_got_over_is_only_a_note():
     assert (finding.cause, finding.severity) == ("cloud-rate-limited", "info")
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"{TRACE}\n!!!!!!!! TERRAFORM CRASH !!!!!!!!\n", "provider-crashed"),
+        ("[DEBUG] plugin.terraform-provider-dns: fatal error: out of memory\n", "out-of-memory"),
+        ("[ERROR] eval: *terraform.EvalRefresh, err: unexpected EOF\n", "provider-crashed"),
+        ("Initializing the backend...\nInitializing modules...\nError: novel\n", "backend-misconfigured"),
+        ("Error: [DEBUG] reading zone: [ERROR] Rate exceeded\n", "cloud-rate-limited"),
+        ("Initializing the backend...\nError: Required token could not be found\n", "hcp-unauthorized"),
+        ("Backend configuration changed!\n\nError loading state: unauthorized\n", "hcp-unauthorized"),
+        ("* helm_release.shop: context deadline exceeded\n", "helm-release-timeout"),
+        ("rpc error: code = Unknown desc = novel\n", "unrecognised"),
+        ("Error:\xa0Invalid\xa0index\n", "configuration-invalid"),
+        ("Error: creating disk: you have reached the account's disk limit\n", "cloud-quota-exceeded"),
+    ],
+)
+def test_an_error_is_found_in_odd_places_and_words(text, cause):
+    assert [(finding.cause, finding.severity) for finding in explained(text)] == [(cause, "error")]
+
+
 def test_a_partial_plan_is_no_success():
     text = "Error: Instance cannot be destroyed\n... but then encountered a problem:\nPlan: 0 to add\n"
     assert explained(text)[0].severity == "error"

@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from tftui.diagnosis.cause import Cause, Rule, Weight
-from tftui.diagnosis.passages import Passage, Tone
+from tftui.diagnosis.passages import ERRORS, Passage, Tone
 from tftui.diagnosis.phrases import Hit, Subject, find, parse, subject
 from tftui.diagnosis.rules import CAUSES
 from tftui.diagnosis.rules.workflow import HARMLESS
@@ -40,9 +40,9 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
     if best and best.weight > Weight.UNRECOGNISED:
         return best
     whole = Hit(0, 0, {})
-    if passage.tone is Tone.DIAGNOSTIC and passage.at_expression and not best:
+    if passage.tone is Tone.DIAGNOSTIC and passage.at_expression:
         return Match(CAUSES["configuration-invalid"], Weight.WRAPPER, searched, whole)
-    if not best and passage.tone in (Tone.DIAGNOSTIC, Tone.FAILURE) and not find(HARMLESS, searched):
+    if not best and passage.tone in ERRORS and not find(HARMLESS, searched):
         return Match(CAUSES["unrecognised"], Weight.UNRECOGNISED, searched, whole)
     return best
 

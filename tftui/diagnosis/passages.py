@@ -23,11 +23,15 @@ _NESTING = 3
 _BOX = re.compile(r"([^│╷╵]{0,160}+)([│╷╵]) ?")
 _NO_PREFIX = re.compile(r'Error|\{"|msg=')
 _HEADING = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>)\d]|\dZ) ++)(Error|Warning): ")
-_FAILURE = re.compile(r"Error (?!from server)[a-z]|(?:error|ERROR|FATAL): ")
+_FAILURE = re.compile(
+    r"Error (?!from server)[a-z]|(?:error|ERROR|FATAL): |Errors:$|An error occurred|ERRO\[|FATA\["
+)
+_WRAPPED_FAILURE = re.compile(r"error [a-z]|rpc error: ")
+_SENTENCE = re.compile(r"!!!|\* |[A-Z][a-z]++ [a-z]")
 _CRASH = re.compile(r"panic: |fatal error: |Stack trace from the ")
 _KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b")
 _EVENT = re.compile(r".{0,80}?\b(?:Warning|Normal)\s++[A-Z]\w++\s")
-_RELAYED_CRASH = re.compile(r"\S{1,200}+ (?=panic: |fatal error: )")
+_RELAYED_CRASH = re.compile(r"\S{1,200}+ (?:(?=panic: |fatal error: )|apply errored[^:]*+: )")
 _SUCCESS = re.compile(
     r"(?:Apply|Destroy) complete!|No changes\. |Plan: \d+ to |Success! |Applied successfully|Plan no changes"
     r"|No drift\b|.{0,80}?(?:successfully reconcilied (?:agent pool|workspace|module|project)$"
@@ -41,6 +45,8 @@ _PROGRESS = re.compile(
     r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S++: \w+ complete after"
     r"|\w+ (?:will perform|used the selected)"
 )
+# Some providers put "[ERROR]" or "[DEBUG]" into the errors that they return.
+_QUOTES_A_LEVEL = re.compile(r"[^\[]{0,40}?Error: |\s*+\* ")
 _PARTIAL_PLAN = "but then encountered a problem"
 _PROVISIONER = re.compile(r"\S++ \((?:local|remote)-exec\):")
 _VALUE = re.compile(
@@ -74,7 +80,7 @@ class Tone(Enum):
     WARNING = auto()
 
 
-_ERRORS = (Tone.DIAGNOSTIC, Tone.FAILURE)
+ERRORS = (Tone.DIAGNOSTIC, Tone.FAILURE)
 
 
 class Passage(Struct):
@@ -126,7 +132,7 @@ class PassageReader:
                 continue
             if len(line) > _LINE_LIMIT:
                 line = f"{line[: _LINE_LIMIT // 2]} ... {line[-_LINE_LIMIT // 2 :]}"
-            self._line(clean(line).rstrip(), tone, depth)
+            self._line(clean(line).replace("\xa0", " ").rstrip(), tone, depth)
             if line.strip():
                 tone = None
 
@@ -135,12 +141,12 @@ class PassageReader:
         head = line[:100]
         if "[TRACE]" in head:
             self.debug_lines += 1
-        elif "[DEBUG]" in head:
+        elif "[DEBUG]" in head and not _QUOTES_A_LEVEL.match(head):
             said = line[head.index("[DEBUG]") + len("[DEBUG] ") :][:_ASIDE_LIMIT]
             self.debug_lines += 1
             self._asides.append(said)
             if crash := _RELAYED_CRASH.match(said):
-                self._text(clean(said[crash.end() :]), None)
+                self._text(clean(said[crash.end() :]), Tone.FAILURE)
         elif self._in_debug and head.startswith("  ") and head.isascii() and "Error: " not in head:
             self._asides.append(line[:_ASIDE_LIMIT])
             return True
@@ -160,7 +166,7 @@ class PassageReader:
             self._value(line)
         elif depth >= _NESTING:
             self._text(line, tone)
-        elif record := read_record(line):
+        elif not _QUOTES_A_LEVEL.match(line) and (record := read_record(line)):
             self._logged(record, line, depth)
         elif escaped:
             self._lines(unescape(line), tone, depth + 1)
@@ -170,7 +176,7 @@ class PassageReader:
             self._text(line, tone)
 
     def _in_error(self) -> bool:
-        return self._open is not None and self._open.tone in _ERRORS
+        return self._open is not None and self._open.tone in ERRORS
 
     def _value(self, line: str) -> None:
         if "<<" in line and (heredoc := _HEREDOC.search(line)):
@@ -237,7 +243,7 @@ class PassageReader:
             return
         elif found := _tone(text, current) or tone:
             self._begin(found)
-        elif self._in_debug:
+        elif self._in_debug and not _SENTENCE.match(line):
             self._asides.append(text[:_ASIDE_LIMIT])
             return
         elif not current or self._has_ended(current):
@@ -261,7 +267,7 @@ class PassageReader:
             self._overcome("Initializing")
             self._step = ""
         elif _PROGRESS.match(text):
-            if not text.startswith(("- ", "Downloading")):
+            if not text.startswith(("- ", "Downloading", "Initializing modules")):
                 self._step = text[:200]
         else:
             return False
@@ -271,13 +277,13 @@ class PassageReader:
     def _overcome(self, step: str) -> None:
         self._asides.clear()
         for passage in (*self._first, *self._last, *self._plain):
-            passage.overcome |= passage.tone not in _ERRORS or passage.step.startswith(step)
+            passage.overcome |= passage.tone not in ERRORS or passage.step.startswith(step)
 
     def _begin(self, tone: Tone) -> None:
         self._count += 1
         self._open = passage = Passage(tone, self._count, self._step, f"{self._record} {self._warning}")
         self._boxed = self._in_source = self._in_debug = False
-        if tone in _ERRORS:
+        if tone in ERRORS:
             (self._first if len(self._first) < _KEPT else self._last).append(passage)
         elif tone is not Tone.WARNING:
             self._plain.append(passage)
@@ -317,7 +323,7 @@ def _tone(text: str, current: Passage | None) -> Tone | None:
         return Tone.DIAGNOSTIC if heading[1] == "Error" else Tone.WARNING
     if _CRASH.match(text):
         return None if current and "Stack trace from" in "".join(current.prose[-1:]) else Tone.FAILURE
-    if _FAILURE.match(text) and not in_diagnostic:
+    if (_FAILURE.match(text) and not in_diagnostic) or (not current and _WRAPPED_FAILURE.match(text)):
         return Tone.FAILURE
     if "Killed" in text and _KILLED.match(text):
         return Tone.PLAIN

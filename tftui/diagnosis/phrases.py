@@ -4,7 +4,7 @@ In a list, ` | ` and line breaks divide the phrases. Case, wrapping and the kind
 
     *        up to 200 characters
     {name}   the same, kept as a detail; at either end of a phrase, one word
-    ^        the start of the error, or of a clause after `: `
+    ^        the start of a paragraph, or of a clause after `: `
     $        the end of the error's first line
 
 Nearly every phrase is dismissed by one substring test, so hundreds cost little and few are ever compiled.
@@ -52,15 +52,21 @@ def find(phrases: str, searched: Subject) -> list[Hit]:
     folded = searched.folded
     hits = []
     for phrase in parse(phrases):
-        if phrase.literal in folded:
-            end = searched.first_line_end if phrase.source.endswith("$") else len(folded)
-            if match := _compile(phrase.source).search(folded, 0, end):
-                details = {
-                    name: searched.text[slice(*match.span(name))].strip(" \"'.,:;")
-                    for name in match.groupdict()
-                }
-                hits.append(Hit(*match.span(), details))
+        if phrase.literal in folded and (match := _search(phrase.source, searched)):
+            details = {
+                name: searched.text[slice(*match.span(name))].strip(" \"'.,:;") for name in match.groupdict()
+            }
+            hits.append(Hit(*match.span(), details))
     return hits
+
+
+def _search(source: str, searched: Subject) -> re.Match[str] | None:
+    end = searched.first_line_end if source.endswith("$") else len(searched.text)
+    for match in _compile(source).finditer(searched.folded, 0, end):
+        before = searched.text[max(0, match.start() - 2) : match.start()]
+        if not source.startswith("^") or not before or before.endswith((": ", "\n")):
+            return match
+    return None
 
 
 @cache
@@ -81,7 +87,7 @@ def _fold(text: str) -> str:
 @cache
 def _compile(source: str) -> re.Pattern[str]:
     first, *rest = _GAP.split(source.strip("^$"))
-    pattern = ("(?:^|(?<=: ))" if source.startswith("^") else "") + re.escape(first)
+    pattern = re.escape(first)
     for position, (gap, literal) in enumerate(zip(rest[::2], rest[1::2], strict=True)):
         if not literal:
             body = _WORD

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tftui.diagnosis.cause import Weight
 from tftui.diagnosis.locks import lock_finding, lock_from_error
 from tftui.diagnosis.matching import Match, match_passage
-from tftui.diagnosis.passages import Passage, PassageReader, Tone
+from tftui.diagnosis.passages import ERRORS, Passage, PassageReader, Tone
 from tftui.diagnosis.wording import build_finding, own_words
 from tftui.model.finding import Finding, Quote, Severity
 from tftui.model.stack import Ref
@@ -23,7 +23,9 @@ _SAYS_NOTHING = re.compile(
     r"|initializing|terraform planning|applying|not available|(?:error )?(?:running|applying) \w+)\W*+)*+",
     re.IGNORECASE,
 )
-_TROUBLE = re.compile(r"error|fail|fatal|unable")
+_TROUBLE = re.compile(
+    r"error|fail|fatal|unable|exceeded|refused|denied|forbidden|timed out|timeout|did not|not ready"
+)
 _RETRY = re.compile(r"\bretrying\b|will retry|probe failed")
 
 
@@ -49,16 +51,15 @@ def read_text(
 def read_passages(reader: PassageReader, source: str, ref: Ref | None, setting: str = "") -> list[Lead]:
     failures: list[Lead] = []
     doubts: list[Lead] = []
-    for passage in reader.passages():
+    # What calls itself an error comes before what merely has the words.
+    for passage in sorted(reader.passages(), key=lambda found: found.tone not in ERRORS):
         match = match_passage(passage, setting)
         if not match:
             continue
         lead = _lead(passage, match, source, ref)
         if _is_failure(passage, match):
             failures.append(lead)
-        elif lead.diagnostic or lead.weight >= (
-            Weight.SPECIFIC if passage.tone is Tone.ASIDE else Weight.SYMPTOM
-        ):
+        elif lead.diagnostic or _is_worth_a_note(passage, match):
             doubts.append(_doubted(lead, passage))
     if any(lead.weight > Weight.HINT for lead in failures):
         known = any(lead.weight > Weight.UNRECOGNISED for lead in failures)
@@ -71,13 +72,19 @@ def read_passages(reader: PassageReader, source: str, ref: Ref | None, setting: 
 def _is_failure(passage: Passage, match: Match) -> bool:
     if passage.overcome or passage.tone is Tone.ASIDE:
         return False
-    if passage.tone in (Tone.DIAGNOSTIC, Tone.FAILURE):
+    if passage.tone in ERRORS:
         return True
     text = match.searched.folded
     if match.weight > Weight.SPECIFIC:
         return True
     sure = match.weight is Weight.SPECIFIC or (passage.tone is Tone.PLAIN and _TROUBLE.search(text))
     return bool(sure) and not _RETRY.search(text)
+
+
+def _is_worth_a_note(passage: Passage, match: Match) -> bool:
+    if passage.tone is not Tone.ASIDE:
+        return match.weight >= Weight.WRAPPER
+    return match.weight >= (Weight.SYMPTOM if "failed" in match.searched.folded else Weight.SPECIFIC)
 
 
 def rank(lead: Lead) -> tuple[int, int, bool]:
@@ -92,7 +99,7 @@ def merge(leads: Iterable[Lead]) -> list[Lead]:
     best_of_cause: dict[str, Lead] = {}
     for lead in leads:
         best = best_of_cause.setdefault(lead.finding.cause, lead)
-        echo = lead.weight is Weight.WRAPPER < best.weight or best.weight is Weight.ROOT
+        echo = best.weight in (Weight.ROOT, Weight.HINT) or lead.weight is Weight.WRAPPER < best.weight
         signature = (best if echo else lead).finding.signature
         merged[signature] = corroborate(merged[signature], lead) if signature in merged else lead
     return list(merged.values())

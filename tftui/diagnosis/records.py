@@ -16,7 +16,9 @@ _LEVEL = re.compile(
     r"|^(?:[\d:.,/TZ+e-]++\s++){0,2}(?P<column>DEBUG|INFO|WARN|ERROR)\s"
     r"|^(?P<klog>[IWEF])\d{4} \d\d:"
 )
-_FAILED_STEP = re.compile(r'^vertex ".*" error: |Response contains error diagnostic')
+_FAILED_STEP = re.compile(
+    r'^vertex ".*" error: |\beval: \*terraform\.Eval|Response contains error diagnostic'
+)
 _LEVELS = {"t": "debug", "d": "debug", "i": "info", "w": "warning", "e": "error", "f": "error", "p": "error"}
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt\"\\/]))")
 _ESCAPED = {"n": "\n", "r": "", "t": "\t"}

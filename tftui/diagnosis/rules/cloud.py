@@ -49,6 +49,11 @@ CAUSES = (
                 """,
                 unless="quota",
             ),
+            Rule(
+                "rate limit | ratelimit | rate-limit | throttl | 429 ",
+                Weight.WRAPPER,
+                unless="client-side throttling | rate_limit | client rate limiter",
+            ),
         ),
         same=("platform",),
     ),
@@ -74,6 +79,20 @@ CAUSES = (
                 insufficientfreeaddresses
                 """,
                 unless="quota project | throttl",
+            ),
+            Rule(
+                """
+                quota allows for | limit increase | exceeded your maximum | than your current * limit
+                not enough * quota | over quota | out of quota
+                """
+            ),
+            Rule(
+                "quota | limit | maximum number",
+                Weight.WRAPPER,
+                within="exceed | reached | insufficient | not enough",
+                unless="""
+                    deadline exceeded | quota project | limits were exceeded | number of attempts | retries
+                """,
             ),
         ),
         same=("quota",),
@@ -118,6 +137,15 @@ CAUSES = (
                 already registered
                 """,
                 unless='workspace "*" already exists$ | ^already exists$ | pulling from',
+            ),
+            Rule(
+                """
+                there is already a | already has a | is already associated | duplicate | must be unique
+                exists
+                """,
+                Weight.WRAPPER,
+                within="error creating | error: creating | failed to create | unable to create | 409",
+                unless="not exist | no * exists",
             ),
         ),
         same=("object",),

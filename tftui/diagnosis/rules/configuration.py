@@ -126,7 +126,10 @@ CAUSES = (
                 unknown resource '*' referenced | unknown variable referenced | : conflicts with
                 expected * to be one of | invalid attribute value | invalid attribute combination
                 failed to load root config module | failed to read variables file | unknown root level key
-                is not a valid parameter | missing required provider | invalid provider configuration
+                error decoding timeout | errors related to your configuration | syntax error | unknown token:
+                must be one of | is not a valid * name | only one of * can be specified | must be specified
+                invalid configuration for | invalid value for | is not a valid parameter
+                missing required provider | invalid provider configuration
             """),
         ),
         Weight.WRAPPER,

@@ -18,7 +18,8 @@ CAUSES = (
                 expiredtoken | security token included in the request is expired | provided token has expired
                 requestexpired | request has expired | signature expired | sso session has expired
                 sso session * expired | refresh cached sso token failed | ssoproviderinvalidtoken
-                tokenrefreshrequired | cached sso token is expired | invalidgrantexception
+                session token not found or invalid | tokenrefreshrequired | cached sso token is expired
+                invalidgrantexception
                 """,
                 platform="AWS",
             ),
@@ -38,12 +39,23 @@ CAUSES = (
                 """,
                 platform="Google",
             ),
+            Rule(
+                "invalid_grant",
+                unless="jwt signature | account not found | audience | invalid email",
+                platform="Google",
+            ),
             Rule("""
                 token has expired | token is expired | token is already expired | token already expired
                 jwt expired | expired security token | token expired | expired token
                 credentials have expired | credentials * expired | session has expired | token * has expired
                 tokenexpired | key has expired
             """),
+            Rule(
+                "expired",
+                Weight.WRAPPER,
+                within="token | credential | session | secret | password | api key",
+                unless="certificate",
+            ),
         ),
         same=("platform",),
     ),
@@ -95,6 +107,13 @@ CAUSES = (
                 """,
                 Weight.SYMPTOM,
             ),
+            Rule(
+                """
+                not authorized | not permitted to | insufficient permission | insufficient privileges
+                missing * permission | lacks * permission | ^forbidden | access is denied | 403
+                """,
+                Weight.WRAPPER,
+            ),
         ),
         details="user: {identity} is not | the client '{identity}' | {identity} does not have *.* access",
         same=("permission",),
@@ -131,10 +150,11 @@ CAUSES = (
                 could not configure azurecli authorizer | error building azurerm client
                 error building arm config | azure cli authorization profile was not found
                 "az": executable file not found | defaultazurecredential | aadsts7000215 | aadsts700016
-                aadsts70021 | aadsts90002 | managedidentitycredential | managedidentityauthorizer
-                no authorizer could be configured | subscription_id` is a required provider property
-                subscription id could not be determined | could not acquire access token
-                invalidauthenticationtoken | could not parse azure cli version
+                aadsts70021 | aadsts90002 | server failed to authenticate the request
+                managedidentitycredential | managedidentityauthorizer | no authorizer could be configured
+                subscription_id` is a required provider property | subscription id could not be determined
+                could not acquire access token | invalidauthenticationtoken
+                could not parse azure cli version
                 """,
                 platform="Azure",
             ),
@@ -142,8 +162,9 @@ CAUSES = (
                 """
                 could not find default credentials | attempted to load application default credentials
                 no credentials loaded | gcloud auth application-default login | invalid jwt signature
+                invalid_grant | oauth2/google: | unable to retrieve tokensource
                 invalid authentication credentials | missing required authentication credential
-                invalid_grant | google_application_credentials environment variable: | googleapi: error 401
+                google_application_credentials environment variable: | googleapi: error 401
                 oauth2: cannot fetch token
                 """,
                 platform="Google",
@@ -157,6 +178,14 @@ CAUSES = (
                 statuscode: 401 | error validating provider credentials
                 """,
                 Weight.SYMPTOM,
+            ),
+            Rule(
+                "credentials | access key | api key | api token | access token | authentication",
+                Weight.WRAPPER,
+                within="""
+                    missing | not found | not set | must be | invalid | no valid | unable to | could not
+                    failed | required
+                """,
             ),
         ),
         same=("platform",),

@@ -67,6 +67,7 @@ CAUSES = (
                 certificate-authority-data and certificate-authority are both specified
                 specifying a root certificates file with the insecure flag
             """),
+            Rule("conflicts with", within="provider[*/kubernetes | provider[*/helm"),
         ),
         Weight.EXACT,
         same=(),

@@ -20,7 +20,8 @@ CAUSES = (
                 x509: | certificate signed by unknown authority | failed to verify certificate
                 certificate verify failed | ssl certificate problem | server certificate verification failed
                 unable to get local issuer certificate | self signed certificate | self-signed certificate in
-                certificate is not trusted | tls: bad certificate
+                certificate is not trusted | certificate_verify_failed | certificate is valid for * not
+                tls: bad certificate
             """),
         ),
         details='https://{host}/ | https://{host}"',

@@ -28,7 +28,10 @@ CAUSES = (
             Rule("""
                 error looking up service account {namespace}/{service_account}:
                 error looking up service account | serviceaccount "{service_account}" not found
-                serviceaccounts "tf-runner" not found | service account {namespace}/* was not found, retry
+                serviceaccounts "tf-runner" not found
+                failed to fetch token: serviceaccounts "{service_account}" not found
+                failed to create token * serviceaccounts "*" not found
+                service account {namespace}/* was not found, retry
             """),
         ),
         Weight.EXACT,

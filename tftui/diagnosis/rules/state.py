@@ -53,6 +53,7 @@ CAUSES = (
             """),
         ),
         Weight.EXACT,
+        same=(),
     ),
     Cause(
         "state-write-failed",
@@ -166,13 +167,13 @@ CAUSES = (
         (Step("Plan again, and review the new plan.", "replan"),),
         (
             Rule("""
-                saved plan is stale | plan file * is stale | plan is no longer valid
-                plan was generated * different state | plan file can no longer be applied
-                saved plan does not match | no plan secrets found for plan
-                pending plan * does not match secret | error getting plan secret
-                plan was created against an older state | plan files cannot be transferred between
-                plan file was created by * but this is | created from a different state lineage
-                saved plan is discarded | plan is stale
+                saved plan is stale | plan's name in the secret are not matched | plan file * is stale
+                plan is no longer valid | plan was generated * different state
+                plan file can no longer be applied | saved plan does not match
+                no plan secrets found for plan | pending plan * does not match secret
+                error getting plan secret | plan was created against an older state
+                plan files cannot be transferred between | plan file was created by * but this is
+                created from a different state lineage | saved plan is discarded | plan is stale
             """),
         ),
         Weight.EXACT,
@@ -191,10 +192,11 @@ CAUSES = (
         (
             Rule(
                 """
-                backend configuration changed | backend initialization required
-                backend reinitialization required | unsupported backend type | invalid backend configuration
-                no backend type named | duplicate backend configuration | secret_suffix must
-                "secret_suffix" is required | "secret_suffix": required
+                no existing workspaces | ^error: backend configuration changed
+                either an access key / sas token | one of 'access_key', 'sas_token'
+                backend initialization required | backend reinitialization required | unsupported backend type
+                invalid backend configuration | no backend type named | duplicate backend configuration
+                secret_suffix must | "secret_suffix" is required | "secret_suffix": required
                 failed to initialize kubernetes configuration | s3 bucket does not exist
                 s3 bucket "*" does not exist | referenced s3 bucket must have been
                 unable to write backend config | spec.cloud requires | backend configuration block has changed
@@ -212,14 +214,26 @@ CAUSES = (
                 resourcegroupnotfound | resourcenotfound | storage account * not found | bucketregionerror
                 permanentredirect | authorizationheadermalformed | invalidbucketname
                 required field is not set | missing region value | invalid region | invalid aws region
-                region must be set | statuscode: 301 | must be specified | specified resource does not exist
-                specified container does not exist | could not be found | was not found | non-existent
-                cannot be empty | missing required value | cannot be blank
+                region must be set | statuscode: 301 | specified resource does not exist
+                specified container does not exist | missing required value
                 no configuration has been provided | http://localhost/ | namespaces "*" not found
                 """,
                 Weight.STAGE,
                 within=_BACKEND,
                 unless="refreshing state: * occurred",
+            ),
+            Rule(
+                """
+                could not be found | was not found | non-existent | must be specified | cannot be empty
+                cannot be blank
+                """,
+                Weight.SYMPTOM,
+                within=_BACKEND,
+                unless="refreshing state: * occurred",
+            ),
+            Rule(
+                "nosuchbucket | bucketregionerror | unable to find remote state | bucket doesn't exist",
+                within="terraform_remote_state",
             ),
             Rule(
                 """
@@ -241,7 +255,12 @@ CAUSES = (
                 failed to load backend | error refreshing state: http remote state
                 backendconfigurationfailed
             """),
-            Rule("^error: ", Weight.UNRECOGNISED, within="initializing the backend..."),
+            Rule(
+                "^error: ",
+                Weight.UNRECOGNISED,
+                within="initializing the backend | configured the backend",
+                unless='resource " | module " | provider " | exit code | exit status',
+            ),
         ),
         Weight.WRAPPER,
     ),

@@ -30,7 +30,8 @@ CAUSES = (
             ),
             Rule("""
                 couldn't find remote ref | knownhosts: key | ssh: handshake failed | repository not found
-                branch "*" not found | tag "*" not found | reference not found | reference "*" not found
+                git repo not ready | failed to clone | git clone * fatal: | branch "*" not found
+                tag "*" not found | reference not found | reference "*" not found
                 could not read from remote repository | permission denied (publickey)
                 could not read username | host key verification failed
             """),
