@@ -36,6 +36,7 @@ _ANONYMOUS = {"User-Agent": f"tftui/{__version__}"}
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _RUN_LIST = re.compile(r"/(?:workspaces|organizations)/[^/]+/runs")
 _URL = re.compile(r"https?://\S+")
+_SHORTEST_TOKEN = 8
 _ATTEMPTS = 4
 _MOST_PAGES = 50
 
@@ -160,6 +161,11 @@ class Client:
             raise self._failure(response, path)
         return next(iter(records_in(_decode(response) or {})), None) if response.status == 201 else None
 
+    def without_token(self, data: bytes) -> bytes:
+        """A debug log or an error can repeat it, in a shape that no redaction rule knows."""
+        value = self.token.value if self.token else ""
+        return data.replace(value.encode(), b"***") if len(value) >= _SHORTEST_TOKEN else data
+
     async def _document(self, path: str, parameters: Parameters, max_age: float) -> dict[str, Any]:
         async def load() -> Response:
             response = await self._get(path, parameters)
@@ -199,9 +205,8 @@ class Client:
 
     def _failure(self, response: Response, path: str) -> ApiError:
         status, host = response.status, self.address.host
-        document = _decode(response)
-        said = complaints_in(document or {})
-        said = one_line(_URL.sub("(URL)", said.replace(self.token.value, "***") if self.token else said), 200)
+        document = _decode(Response(status, body=self.without_token(response.body)))
+        said = one_line(_URL.sub("(URL)", complaints_in(document or {})), 200)
         detail = f": {said}" if said else ""
         if status == 429:
             return RateLimitedError(

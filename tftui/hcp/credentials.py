@@ -44,10 +44,10 @@ def helper_token(host: str, environ: Mapping[str, str]) -> Token | None:
     """From the configured `credentials_helper` program. It blocks, and `host` becomes an argument."""
     blocks = (_HELPER_BLOCK.search(text) for _, text in _configuration(environ))
     block = next(filter(None, blocks), None)
-    if block is None:
+    if block is None or not environ.get("HOME"):
         return None
     name = f"terraform-credentials-{block[1]}"
-    plugins = _home(environ) / ".terraform.d" / "plugins"
+    plugins = Path(environ["HOME"], ".terraform.d", "plugins")
     programs = [*sorted(plugins.glob(f"{name}*")), *sorted(plugins.glob(f"*_*/{name}*"))]
     if not programs:
         raise HcpError(f"The credentials helper {name} is configured, but is not in {plugins}")
@@ -80,17 +80,14 @@ def _json_credentials(path: Path, text: str) -> list[tuple[str, str]]:
         raise HcpError(f"{path} is not a credentials file as `terraform login` writes it") from None
 
 
-def _home(environ: Mapping[str, str]) -> Path:
-    return Path(environ.get("HOME") or "~").expanduser()
-
-
 def _configuration(environ: Mapping[str, str]) -> Iterator[tuple[Path, str]]:
     """Each CLI configuration file that exists, without its comments."""
     if chosen := environ.get("TF_CLI_CONFIG_FILE"):
         paths = [Path(chosen)]
+    elif home := environ.get("HOME"):
+        paths = [Path(home, ".terraform.d", "credentials.tfrc.json"), Path(home, ".terraformrc")]
     else:
-        home = _home(environ)
-        paths = [home / ".terraform.d" / "credentials.tfrc.json", home / ".terraformrc"]
+        return
     for path in paths:
         try:
             text = path.read_text(encoding="utf-8-sig", errors="replace")

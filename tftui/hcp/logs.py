@@ -65,7 +65,7 @@ async def log_lines(client: Client, step: Record, *, follow: bool) -> AsyncGener
     origin = "plan" if step.type == "plans" else "apply"
     rest = b""
     async for chunk in log_chunks(client, step, follow=follow):
-        *lines, rest = (rest + chunk).split(b"\n")
+        *lines, rest = client.without_token(rest + chunk).split(b"\n")
         if len(rest) > _LONGEST_LINE:
             lines.append(rest)
             rest = b""

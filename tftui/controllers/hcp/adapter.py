@@ -14,6 +14,7 @@ from tftui.controllers.hcp.agents import agent_pod
 from tftui.controllers.hcp.checks import Checks
 from tftui.controllers.hcp.deletion import explain_deletion
 from tftui.controllers.hcp.kinds import AGENT_POOL, AGENT_TOKEN, KINDS
+from tftui.controllers.hcp.locks import HeldRuns
 from tftui.controllers.hcp.objects import HcpObject, UnreadableObjectError
 from tftui.controllers.hcp.plans import Plans, out_of_reach
 from tftui.controllers.hcp.remote import Remote, lock_of
@@ -30,7 +31,7 @@ from tftui.hcp.transport import Transport
 from tftui.kube.cluster import Document, Query
 from tftui.kube.errors import KubeError
 from tftui.kube.resources import PODS
-from tftui.model.evidence import Holder, Install, Lock, LogLine, Pod, Run
+from tftui.model.evidence import Install, Lock, LogLine, Pod, Run
 from tftui.model.plans import StoredPlan
 from tftui.model.proposal import Action, Intent, Proposal, Receipt, RemoteCall, Result, Verdict
 from tftui.model.stack import Flag, Observation, Ref, Stack
@@ -65,7 +66,7 @@ class HcpAdapter(Adapter):
         super().__init__(context)
         self._access = Access(context, self.install, environ, transport)
         self._seen = Sightings(self.log)
-        self._locks: dict[Ref, Lock] = {}
+        self._held = HeldRuns()
         self._checks = Checks(self._access, self._seen, self.install, context.clock)
         self._run_checks = RunChecks(self.cluster)
         self._plans = Plans()
@@ -87,23 +88,22 @@ class HcpAdapter(Adapter):
             subject = HcpObject(kinds.BY_ID[kind.id], raw)
         except UnreadableObjectError as error:
             return summary.unreadable(kind, raw, str(error))
-        if not subject.is_queued:
-            self._locks.pop(subject.ref, None)
-        lock = self._locks.get(subject.ref)
+        lock = self._held.lock_on(subject)
         return summary.summarise(subject, raw, pods, self._seen, lock, self.context.clock())
 
     async def observe(self, lookout: Lookout) -> None:
         await self._seen.observe(lookout)
 
     async def verify(self, stack: Stack) -> None:
-        """The cluster shows a run behind a person's lock only as `pending`."""
+        if not self._held.take_turn(stack.ref):
+            return
         # The table must not wait for a slow API, and the panes say what is wrong with it.
         with suppress(TftuiError, TimeoutError):
-            async with self._examining, asyncio.timeout(_VERIFY_SECONDS):
+            async with asyncio.timeout(_VERIFY_SECONDS):
                 await self.lock(stack)
 
     def forget(self, ref: Ref) -> None:
-        self._locks.pop(ref, None)
+        self._held.forget(ref)
         self._seen.forget(ref)
 
     def owner_of(self, pod: Pod) -> Ref | None:
@@ -195,10 +195,8 @@ class HcpAdapter(Adapter):
         except NO_USABLE_TOKEN:
             # `details` says how to supply one.
             return None
-        lock, before = lock_of(await remote.workspace()), self._locks.pop(stack.ref, None)
-        if lock and lock.holder is not Holder.ALIVE and subject.is_queued:
-            self._locks[stack.ref] = lock
-        if self._locks.get(stack.ref) != before:
+        lock = lock_of(await remote.workspace())
+        if self._held.note(subject, lock):
             self._seen.touch([stack.ref])
         return lock
 

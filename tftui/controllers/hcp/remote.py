@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
+from msgspec import structs
+
 from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.hcp.client import BRIEFLY, Client
@@ -78,16 +80,13 @@ class Remote:
 
     async def history(self) -> list[Run]:
         """The list is scarce, so it is read rarely and the runs that can still change are read singly."""
-        subject = self.subject
-        if not subject.remote_id:
-            return []
-        runs: dict[str, Record] = {}
-        with suppress(RateLimitedError):
-            path = f"/workspaces/{segment(subject.remote_id)}/runs"
-            runs = {
-                run.id: run
-                for run in await self.client.all(path, _EVERY_OPERATION, _HISTORY_MAX_AGE, pages=1)
-            }
+        subject, unread = self.subject, ""
+        path = f"/workspaces/{segment(subject.remote_id)}/runs"
+        try:
+            listed = await self.client.all(path, _EVERY_OPERATION, _HISTORY_MAX_AGE, pages=1)
+        except RateLimitedError as error:
+            listed, unread = [], f" (Older runs are missing. {error})"
+        runs = {run.id: run for run in listed}
         unfinished = [run.id for run in runs.values() if not stage(run).is_final]
         unlisted = [run_id for run_id in (subject.status.plan.id, subject.run.id) if run_id not in runs]
         for run_id in [*filter(None, unlisted), *unfinished][:_REFRESHED_RUNS]:
@@ -95,7 +94,8 @@ class Remote:
                 runs[run_id] = await self.run(run_id)
         if current := await self.current_run():
             runs[current.id] = current
-        return sorted(map(self._as_run, runs.values()), key=lambda run: run.started or EPOCH, reverse=True)
+        found = sorted(map(self._as_run, runs.values()), key=lambda run: run.started or EPOCH, reverse=True)
+        return [*found[:-1], *(structs.replace(run, summary=run.summary + unread) for run in found[-1:])]
 
     def _as_run(self, run: Record) -> Run:
         stamps = run.value("status-timestamps")
