@@ -212,3 +212,17 @@ def test_a_pending_load_balancers_event_beats_the_helm_timeout():
 def test_the_operators_bare_word_is_understood_and_a_runs_is_not_mistaken_for_it():
     assert causes(why(stack(message="unauthorized", kind="agentpool"))) == ["hcp-unauthorized"]
     assert causes(why(stack(message="Error: Unauthorized", kind="workspace"))) == ["kube-unauthorized"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "message", "cause"),
+    [
+        ("PostPlanningWebhookFailed", "Too expensive", "webhook-rejected"),
+        ("TemplateGenerationFailed", "template: main.tf.tpl:3: unexpected EOF", "configuration-invalid"),
+        ("ArtifactFailed", "context deadline exceeded", "source-fetch-failed"),
+        ("ArtifactFailed", "rpc error: code = DeadlineExceeded desc = too late", "runner-unreachable"),
+        ("SelectWorkspaceFailed", "ExpiredToken", "credentials-expired"),
+    ],
+)
+def test_the_reason_decides_where_the_message_does_not(reason, message, cause):
+    assert causes(why(stack(reason=reason, message=message))) == [cause]

@@ -52,3 +52,5 @@ class Cause(Struct, frozen=True):
     """Phrases that prove nothing, but catch details once the cause is known."""
     same: tuple[str, ...] | None = None
     """The details that objects must share to be one problem. Without them, their wording decides."""
+    reasons: tuple[str, ...] = ()
+    """The reasons of conditions and events that stand for it when no rule knows their message."""

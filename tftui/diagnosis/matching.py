@@ -25,7 +25,7 @@ class Match(Struct, frozen=True):
 def match_passage(passage: Passage, setting: str = "") -> Match | None:
     """The heaviest rule that applies; of equals, the first in the tables.
 
-    `setting` is what else is known about where the text comes from, such as a condition's reason.
+    `setting` is what else is known about where the text comes from. It ends with the reason, if there is one.
     """
     if not passage.prose:
         return None
@@ -37,9 +37,13 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
     if not (best and best.weight > Weight.WRAPPER) and (mended := _without_hard_wraps(passage)):
         other = _best_rule(subject(mended), context)
         best = other if other and (not best or other.weight > best.weight) else best
+    whole = Hit(0, 0, {})
+    if passage.tone is Tone.FAILURE and not (best and best.weight > Weight.WRAPPER):
+        for cause in CAUSES.values():
+            if cause.reasons and setting.endswith(cause.reasons):
+                return Match(cause, min(cause.weight, Weight.UNRECOGNISED), searched, whole)
     if best and best.weight > Weight.UNRECOGNISED:
         return best
-    whole = Hit(0, 0, {})
     if passage.tone is Tone.DIAGNOSTIC and passage.at_expression:
         return Match(CAUSES["configuration-invalid"], Weight.WRAPPER, searched, whole)
     if not best and passage.tone in ERRORS and not find(HARMLESS, searched):

@@ -22,7 +22,7 @@ _NESTING = 3
 
 _BOX = re.compile(r"([^│╷╵]{0,160}+)([│╷╵]) ?")
 _NO_PREFIX = re.compile(r'Error|\{"|msg=')
-_HEADING = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>)\d]|\dZ) ++)(Error|Warning): ")
+_HEADING = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>).\d]|\dZ) ++)(Error|Warning): ")
 _FAILURE = re.compile(
     r"Error (?!from server)[a-z]|(?:error|ERROR|FATAL): |Errors:$|An error occurred|ERRO\[|FATA\["
 )
@@ -41,8 +41,8 @@ _INITIALISED = re.compile(r"\w+ has been successfully initialized")
 _PROGRESS = re.compile(
     r"Initializing [a-zA-Z]|Upgrading modules|Successfully configured the backend"
     r"|- (?:Finding|Install|Using|Reusing|Downloading)|Downloading \S+ |(?:Acquiring|Releasing) state lock"
-    r"|\S++(?: \([\w -]{1,40}\))?: (?:Still \w+ing|Creating|Modifying|Destroying|Reading|Refreshing state"
-    r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S++: \w+ complete after"
+    r"|\S.{0,300}?: (?:Still \w+ing|Creating|Modifying|Destroying|Reading|Refreshing state"
+    r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S.{0,300}?: \w++ complete after"
     r"|\w+ (?:will perform|used the selected)"
 )
 # Some providers put "[ERROR]" or "[DEBUG]" into the errors that they return.
@@ -53,7 +53,7 @@ _VALUE = re.compile(
     r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[+~#] '
     r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
 )
-_HEREDOC = re.compile(r"<<(-?)([A-Z]{2,10})(?: #.{0,40})?$")
+_HEREDOC = re.compile(r"<<([-~]?)([A-Z]{2,10})(?: #.{0,40})?$")
 _PLACE = re.compile(r"on (\S.{0,300}? line \d+)(?:, in (.{1,200}?))?:?$")
 _ADDRESS = re.compile(r"with (\S.{0,300}),$")
 _SOURCE_LINE = re.compile(r"\d+:(?: |$)|[├│|]")
@@ -257,6 +257,8 @@ class PassageReader:
 
     def _milestone(self, text: str) -> bool:
         """Notes a line that tells how far the run has come."""
+        if "Error: " in text:
+            return False
         if _PARTIAL_PLAN in text:
             self._partial_plan = True
         elif _SUCCESS.match(text):
@@ -334,4 +336,6 @@ def _tone(text: str, current: Passage | None) -> Tone | None:
 
 def _relays(text: str) -> bool:
     """Whether a record only passes on Terraform's words, as wrappers and agents do at any level."""
-    return text.lstrip("│ ").startswith("Error: ") or "\nError: " in text or "\n│ Error: " in text
+    return (
+        text.lstrip("│ ").startswith(("Error: ", "Warning: ")) or "\nError: " in text or "\n│ Error: " in text
+    )

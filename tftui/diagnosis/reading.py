@@ -120,7 +120,7 @@ def _lead(passage: Passage, match: Match, source: str, ref: Ref | None) -> Lead:
     if weight is Weight.UNRECOGNISED and _SAYS_NOTHING.fullmatch(words):
         weight, words = Weight.HINT, f"Failed without saying why: {words or match.searched.text}"
     summary = f"{words} ({passage.place})" if passage.place else words
-    details = match.hit.details | {"place": passage.place}
+    details = match.hit.details | {"faulty_line": passage.place}
     if not passage.address.startswith("provider"):
         details.setdefault("resource", re.sub(r'^resource "(\S+)" "(\S+)"$', r"\1.\2", passage.address))
     finding = build_finding(match.cause, summary, ref=ref, details=details, evidence=evidence, words=words)

@@ -50,7 +50,7 @@ CAUSES = (
                 unless="quota",
             ),
             Rule(
-                "rate limit | ratelimit | rate-limit | throttl | 429 ",
+                "rate limit | ratelimit | rate-limit | throttl | ^429 ",
                 Weight.WRAPPER,
                 unless="client-side throttling | rate_limit | client rate limiter",
             ),
@@ -144,7 +144,10 @@ CAUSES = (
                 exists
                 """,
                 Weight.WRAPPER,
-                within="error creating | error: creating | failed to create | unable to create | 409",
+                within="""
+                    error creating | error: creating | failed to create | unable to create | error 409
+                    409 conflict | code: 409 | code 409
+                """,
                 unless="not exist | no * exists",
             ),
         ),

@@ -69,7 +69,7 @@ CAUSES = (
         "condition-failed",
         "Condition not met",
         "A precondition or postcondition that the code's author wrote is false.",
-        (Step("Read the condition at {place}, and change the input that it objects to."),),
+        (Step("Read the condition at {faulty_line}, and change the input that it objects to."),),
         (
             Rule(
                 """
@@ -86,7 +86,7 @@ CAUSES = (
         "Invalid configuration",
         "Terraform rejects the code itself.",
         (
-            Step("Fix the source at {place}; `terraform validate` finds most such errors."),
+            Step("Fix the source at {faulty_line}; `terraform validate` finds most such errors."),
             Step("If the code has not changed, a provider or module has: pin its version."),
         ),
         (
@@ -134,6 +134,7 @@ CAUSES = (
         ),
         Weight.WRAPPER,
         same=("wording",),
+        reasons=("TemplateGenerationFailed", "VarsGenerationFailed"),
     ),
     Cause(
         "reference-missing",

@@ -110,7 +110,8 @@ CAUSES = (
             Rule(
                 """
                 not authorized | not permitted to | insufficient permission | insufficient privileges
-                missing * permission | lacks * permission | ^forbidden | access is denied | 403
+                missing * permission | lacks * permission | ^forbidden | access is denied | ^403 | http 403
+                status=403
                 """,
                 Weight.WRAPPER,
             ),

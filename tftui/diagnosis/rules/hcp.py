@@ -84,6 +84,18 @@ CAUSES = (
         same=(),
     ),
     Cause(
+        "hcp-client-failed",
+        "No HCP client",
+        "The operator cannot read its token or reach the API. A rejected token does not cause this.",
+        (
+            Step("Read the operator's error for {object}.", "controller-log"),
+            Step("Test the token's Secret and the address.", "doctor"),
+        ),
+        weight=Weight.HINT,
+        same=("namespace",),
+        reasons=("TerraformClient",),
+    ),
+    Cause(
         "hcp-address-default",
         "Default HCP address",
         "The operator talks to app.terraform.io, which rejects tokens from Terraform Enterprise.",
@@ -163,6 +175,7 @@ CAUSES = (
             ),
         ),
         same=("wording",),
+        reasons=("SpecValidation",),
     ),
     Cause(
         "hcp-migration-needed",

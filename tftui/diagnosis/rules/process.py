@@ -85,8 +85,8 @@ CAUSES = (
                 code = unavailable desc = connection error: * dial unix | ^unexpected eof$
                 """,
                 unless="""
-                    error running init: rpc error: code = unav | error running plan: rpc error: code = unav
-                    error running apply: rpc error: code = unav
+                    main.tf.tpl | error running init: rpc error: code = unav
+                    error running plan: rpc error: code = unav | error running apply: rpc error: code = unav
                 """,
             ),
             Rule("failed to instantiate provider | failed to load plugin schemas", Weight.WRAPPER),

@@ -227,7 +227,7 @@ CAUSES = (
                 """,
                 within="""
                     lookuporcreaterunner | create runner | runner pod | runnerconnectionfailed | upload source
-                    runner connection | tf-runner | artifactfailed * rpc error | rpc error * artifactfailed
+                    runner connection | tf-runner | rpc error: * artifactfailed
                 """,
                 unless="^error: | exit status",
             ),

@@ -263,5 +263,6 @@ CAUSES = (
             ),
         ),
         Weight.WRAPPER,
+        reasons=("BackendConfigurationFailed", "SelectWorkspaceFailed"),
     ),
 )

@@ -40,6 +40,7 @@ CAUSES = (
         Weight.SYMPTOM,
         details="://{repository} | source '{repository}'",
         same=("repository",),
+        reasons=("SourceFetchFailed", "ArtifactFailed"),
     ),
     Cause(
         "cross-namespace-denied",
@@ -104,6 +105,7 @@ CAUSES = (
         ),
         Weight.STAGE,
         same=("object",),
+        reasons=("HealthChecksFailed",),
     ),
     Cause(
         "webhook-rejected",
@@ -111,6 +113,15 @@ CAUSES = (
         "A post-planning webhook refused the plan, or could not be asked.",
         (Step("Read the webhook's answer, and change the plan or the policy.", "details"),),
         (Rule("postplanningwebhookfailed | ^webhook * returned"),),
+        reasons=("PostPlanningWebhookFailed",),
+    ),
+    Cause(
+        "outputs-not-written",
+        "Outputs not written",
+        "The run worked, but its outputs could not be read or put into their Secret.",
+        (Step("Check the names, labels and annotations in spec.writeOutputsToSecret.", "details"),),
+        same=("object",),
+        reasons=("OutputsWritingFailed", "TFExecOutputFailed"),
     ),
     Cause(
         "deletion-blocked",
