@@ -71,7 +71,7 @@ class Client:
         """The product and version that answer at the address."""
         response = await self._answers.get("/ping", max_age, lambda: self._get("/ping", {}))
         version = response.headers.get("tfp-api-version")
-        if not version:
+        if not version and not (response.status == 401 and _decode(response)):
             raise ApiError(
                 f"{self.address} answers (HTTP {response.status}), but not as the HCP Terraform API: "
                 "the address is wrong, or a proxy or login page is in the way",
@@ -81,7 +81,7 @@ class Client:
             raise self._failure(response, "/ping")
         release = response.headers.get("x-tfe-current-version") or response.headers.get("x-tfe-version", "")
         product = response.headers.get("tfp-appname") or "Terraform Enterprise"
-        return one_line(f"{product} {release} (API {version})", 120)
+        return one_line(f"{product} {release} (API {version or 'version not given'})", 120)
 
     async def one(
         self, path: str, parameters: Parameters = _NO_PARAMETERS, max_age: float = BRIEFLY

@@ -168,6 +168,19 @@ async def test_a_rejected_personal_token_fails_doctor_but_no_object(site):
     assert "quotes" in last.next[0]
 
 
+async def test_a_mistyped_address_flag_costs_only_the_token_test(site):
+    adapter = await site.open(address="https://tfe example")
+    found = await adapter.examine(await site.stack("agents"))
+    assert [seen.ok for seen in found] == [True, True, False, None]
+    assert "is not of the form" in found[-1].text
+
+
+async def test_a_host_that_rejects_even_the_ping_is_reachable(site):
+    site.intercept = lambda _: refusal(401, "unauthorized")
+    await site.open(**AS_OPERATOR)
+    assert await causes(site, "agents") == ["hcp-unauthorized"]
+
+
 async def test_an_unwatched_namespace_is_named(site):
     site.reinstall(ADDRESS, "--namespace=infra", "--namespace", "payments")
     site.add(PROJECT, "new", finalizers=[], creationTimestamp=ago(minutes=5))

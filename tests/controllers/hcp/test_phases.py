@@ -65,7 +65,7 @@ async def test_the_newest_verdict_of_any_replica_counts_and_harmless_errors_do_n
     site.log_pass(AGENT_POOL, "build", "Failed to parse TFE version")
     site.log_pass(PROJECT, "platform-project", "the object has been modified; please apply your changes")
     site.log_pass(MODULE, "build-runs", "an error of another kind's object of that name")
-    await site.edit("agents", {"status": {"agentPoolID": "apool-1"}}, "status")
+    await site.edit("agents", {"status": {"agentPoolID": "apool-1", "observedGeneration": 1}}, "status")
     await site.open()
     for name in ("agents", "build", "platform-project", "build-runs"):
         assert (await site.stack(name)).phase == "ready"
@@ -120,6 +120,12 @@ async def test_an_object_that_the_operator_leaves_alone_stalls_after_a_minute(si
     for name in ("new", "edited"):
         stack = await site.stack(name)
         assert (stack.phase, stack.flags) == ("failed", ("stalled",))
+
+
+async def test_a_workspace_that_is_created_but_not_yet_set_up_is_running(site):
+    site.add(WORKSPACE, "half", status=KNOWN | {"observedGeneration": 0})
+    await site.open()
+    assert (await site.stack("half")).phase == "running"
 
 
 async def test_pause_freeze_and_a_left_over_request_all_show(site):

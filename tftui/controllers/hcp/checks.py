@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec.structs import replace
 
-from tftui.controllers.hcp.access import NO_USABLE_TOKEN, Access, MissingOperatorTokenError, OperatorAddress
+from tftui.controllers.hcp.access import Access, MissingOperatorTokenError, OperatorAddress
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.controllers.hcp.operator import TITLE, watched_namespaces
 from tftui.controllers.hcp.passes import UNAUTHORIZED, Pass
@@ -150,7 +150,7 @@ class Checks:
     async def _ping_without_token(self) -> list[Observation]:
         try:
             client = await self._access.anonymous_client()
-        except NO_USABLE_TOKEN:
+        except TftuiError:
             return []
         return [await reachability(client)] if client else []
 

@@ -149,7 +149,9 @@ class HcpObject:
     @property
     def unobserved(self) -> bool:
         """Whether the operator has yet to finish a pass over this spec."""
-        return not self.remote_id or 0 < self.status.observed_generation < self.metadata.generation
+        # Only a finished pass writes a run into the status.
+        observed = self.status.observed_generation or (self.metadata.generation if self.run.id else 0)
+        return not self.remote_id or observed < self.metadata.generation
 
     @property
     def edited(self) -> datetime | None:
