@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import random
 import tracemalloc
 
@@ -96,6 +97,22 @@ def test_a_finding_has_the_specifics_the_evidence_and_steps_with_real_names():
     assert finding.summary.endswith("(variables.tf line 3)")
     assert '3: variable "region" {' in finding.evidence[0].text
     assert finding.next[0].text.startswith("Give region a value")
+
+
+def test_a_json_diagnostic_reads_like_the_printed_one():
+    place = {"filename": "variables.tf", "start": {"line": 3}}
+    diagnostic = {"severity": "error", "summary": "No value for required variable", "range": place}
+    diagnostic["detail"] = UNSET.splitlines()[-1]
+    line = json.dumps({"@level": "error", "@message": "Error: No value", "diagnostic": diagnostic})
+    assert explained(line)[0].summary == explained(UNSET)[0].summary
+
+
+@pytest.mark.parametrize(
+    ("block", "cause"), [(", in terraform", "backend-misconfigured"), ("", "configuration-invalid")]
+)
+def test_a_bad_argument_during_init_is_the_backends_only_in_its_block(block, cause):
+    text = f"Initializing the backend...\nError: Unsupported argument\n\n  on main.tf line 2{block}:\n"
+    assert causes(explained(text)) == [cause]
 
 
 def test_the_missing_permission_stays_in_a_long_summary_and_the_request_id_does_not():

@@ -31,7 +31,7 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
         return None
     # The last progress line may be another resource's, so it is believed only if the error names none.
     step = passage.step if not passage.address or passage.step.startswith("Initializing") else ""
-    context = f"{passage.address} {step} {passage.surroundings} {setting}"
+    context = f"{passage.address} {step} {passage.surroundings} {passage.place} {setting}"
     searched = subject("".join(passage.prose).strip())
     best = _best_rule(searched, context)
     if not (best and best.weight > Weight.WRAPPER) and (mended := _without_hard_wraps(passage)):

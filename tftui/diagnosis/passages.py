@@ -46,7 +46,7 @@ _PROGRESS = re.compile(
     r"|\w+ (?:will perform|used the selected)"
 )
 # Some providers put "[ERROR]" or "[DEBUG]" into the errors that they return.
-_QUOTES_A_LEVEL = re.compile(r"[^\[]{0,40}?Error: |\s*+\* ")
+_QUOTES_A_LEVEL = re.compile(r"[^\[{=\t]{0,40}?Error: |\s*+\* ")
 _PARTIAL_PLAN = "but then encountered a problem"
 _PROVISIONER = re.compile(r"\S++ \((?:local|remote)-exec\):")
 _VALUE = re.compile(
@@ -214,6 +214,8 @@ class PassageReader:
     def _logged(self, record: Record, line: str, depth: int) -> None:
         self._open = None
         said = record.text
+        if said.startswith("Warning: "):
+            return
         if (record.level == "error" and record.verdict) or (record.level != "debug" and _relays(said)):
             self._record, self._in_debug = line[:1500], False
             self._lines(said, Tone.FAILURE if record.level == "error" else None, depth + 1)
@@ -336,6 +338,4 @@ def _tone(text: str, current: Passage | None) -> Tone | None:
 
 def _relays(text: str) -> bool:
     """Whether a record only passes on Terraform's words, as wrappers and agents do at any level."""
-    return (
-        text.lstrip("│ ").startswith(("Error: ", "Warning: ")) or "\nError: " in text or "\n│ Error: " in text
-    )
+    return text.lstrip("│ ").startswith("Error: ") or "\nError: " in text or "\n│ Error: " in text

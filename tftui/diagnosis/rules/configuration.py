@@ -131,6 +131,14 @@ CAUSES = (
                 invalid configuration for | invalid value for | is not a valid parameter
                 missing required provider | invalid provider configuration
             """),
+            Rule(
+                """
+                ^error: invalid | ^error: missing | ^error: unsupported | ^error: duplicate
+                ^error: extraneous
+                """,
+                within=".tf line | .tofu line | .tfvars line",
+                unless="invalid character",
+            ),
         ),
         Weight.WRAPPER,
         same=("wording",),

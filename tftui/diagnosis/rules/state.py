@@ -87,7 +87,8 @@ CAUSES = (
         ),
         (
             Rule("""
-                state file could not be parsed | state data in s3 does not have the expected content
+                state file could not be parsed | invalid * in state: | state contains a resource with
+                state data in s3 does not have the expected content
                 state file does not have a "version" attribute | decoding state file failed
                 decoding state file version failed | failed to parse terraform state
                 unable to decode * state | error reading state: * syntax | corrupted state | corrupt state
@@ -237,14 +238,10 @@ CAUSES = (
             ),
             Rule(
                 """
-                variables not allowed | unsupported argument | missing required argument | invalid value
-                unsupported block type
+                ^variables not allowed | ^unsupported argument | ^missing required argument | ^invalid value
                 """,
                 Weight.EXACT,
-                within='initializing the backend | backend "',
-                unless="""
-                    module " | resource " | provider " | variable " | data " | output " | locals | .tfvars
-                """,
+                within='backend " | ^terraform initializing the backend | -backend-config | <empty> line',
             ),
             Rule("""
                 failed to get existing workspaces | error configuring * backend
