@@ -45,6 +45,7 @@ HEALTHY = {
     "an old heredoc": "  + note = <<~EOT\n        Error: AccessDenied\n    EOT\n",
     "a -json warning": '{"diagnostic":{"severity":"warning","summary":"Value for undeclared variable"}}',
     "progress": "aws_sqs_queue.throttlingexception: Refreshing state... [id=403]\n",
+    "a resource's name": '  - resource "aws_sns_topic" "oomkilled" {\n',
     "a command line": "terraform init -backend-config=secret_suffix=shop\n",
     "a conflict": '{"level":"error","error":"the object has been modified; please apply your changes"}',
     "exit code 2": "Plan: 1 to add, 0 to change, 0 to destroy.\nError: Terraform exited with code 2.\n",

@@ -78,20 +78,27 @@ def _best_rule(searched: Subject, context: str) -> Match | None:
 @lru_cache(maxsize=128)
 def _possible_rules(folded: str) -> list[tuple[Weight, Cause, Rule]]:
     """Cached, because the messages of a fleet share their wrappers."""
-    rules, literals = _index()
-    return [rules[at] for at in sorted({at for literal, at in literals if literal in folded})]
+    rules, by_word = _index()
+    words = {"", *folded.split()}
+    possible = {at for word in words for literal, at in by_word.get(word, ()) if literal in folded}
+    return [rules[at] for at in sorted(possible)]
 
 
 @cache
-def _index() -> tuple[list[tuple[Weight, Cause, Rule]], list[tuple[str, int]]]:
-    """The rules, heaviest first, and for each phrase a text that it needs and the position of its rule."""
+def _index() -> tuple[list[tuple[Weight, Cause, Rule]], dict[str, list[tuple[str, int]]]]:
+    """The rules, heaviest first, and the literal of each phrase with its rule's position.
+
+    A literal is filed under a whole word that it has inside it, or under "" if it has none.
+    """
     rules = [
         (cause.weight if rule.weight is None else rule.weight, cause, rule)
         for cause in CAUSES.values()
         for rule in cause.rules
     ]
     rules.sort(key=lambda entry: -entry[0])
-    literals = [
-        (phrase.literal, at) for at, (_, _, rule) in enumerate(rules) for phrase in parse(rule.phrases)
-    ]
-    return rules, literals
+    by_word: dict[str, list[tuple[str, int]]] = {}
+    for at, (_, _, rule) in enumerate(rules):
+        for phrase in parse(rule.phrases):
+            word = max(phrase.literal.split(" ")[1:-1], key=len, default="")
+            by_word.setdefault(word, []).append((phrase.literal, at))
+    return rules, by_word

@@ -51,6 +51,7 @@ _PARTIAL_PLAN = "but then encountered a problem"
 _PROVISIONER = re.compile(r"\S++ \((?:local|remote)-exec\):")
 _VALUE = re.compile(
     r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[+~#] '
+    r'|[\s+~<=/-]*+(?:resource|data) "[^"]*+" "[^"]*+" \{'
     r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
 )
 _HEREDOC = re.compile(r"<<([-~]?)([A-Z]{2,10})(?: #.{0,40})?$")

@@ -73,7 +73,7 @@ CAUSES = (
                 toomanybuckets | toomanyloadbalancers | toomanytargetgroups | countlimitreached | limitreached
                 more vcpu capacity than your current | additional quota | overquota | limit exceeded
                 quota has been | exceed * limit of | reached the limit | maxspotinstancecountexceeded
-                cannot create more than | quota increase | servicequota | resource_exhausted * quota
+                cannot create more than | quota increase | resource_exhausted * quota
                 maximum allowed: * current in use | limit for * has been reached | reached * limit for
                 reached your * limit | exceeded the maximum number of | toomanyentries
                 insufficientfreeaddresses
@@ -196,7 +196,8 @@ CAUSES = (
         (
             Rule("""
                 timeout while waiting for state to become | timeout while waiting for resource to be gone
-                timeout while waiting for * (timeout: | exceeded wait attempts | exceeded max wait time
+                timeout while waiting for * (timeout: | exceeded wait attempts
+                waiting up to *: need at least | exceeded max wait time
                 waitforcompletion: context has been cancelled | ^error: waiting for rollout to finish
                 timed out waiting for * to complete | operation timed out after
             """),

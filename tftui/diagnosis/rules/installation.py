@@ -72,8 +72,8 @@ CAUSES = (
         (
             Rule(
                 """
-                no available releases match | no suitable version is available | no suitable version installed
-                no provider "{provider}" plugins meet the constraint
+                no available releases match | no suitable version is available | no available releases
+                no suitable version installed | no provider "{provider}" plugins meet the constraint
                 no available provider "{provider}" plugins | incompatible provider version
                 provider version constraints * conflict | incompatible api version with plugin
                 releases match the given constraints

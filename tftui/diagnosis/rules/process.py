@@ -39,10 +39,10 @@ CAUSES = (
                 """
                 oomkilled | oom-kill | oom kill | oomkilling | out of memory | cannot allocate memory
                 signal: killed | ^killed$ | killed terraform | killed tofu | killed process | ^killed (
-                line *: * killed | exit code 137 | exit code: 137 | exit status 137 | exited with code 137
-                exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137 | non-zero code: 137
-                low on resource: memory | exceeded * memory limit | paging file is too small | signal 9
-                signal: sigkill | signal sigkill
+                line *: * killed | exit code 137 | exit code: 137 | exit status 137 | ] error 137 | ] killed
+                exited with code 137 | exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137
+                non-zero code: 137 | low on resource: memory | exceeded * memory limit
+                paging file is too small | signal 9 | signal: sigkill | signal sigkill
                 """,
                 unless="has timed out | context deadline exceeded: signal",
             ),

@@ -74,8 +74,8 @@ CAUSES = (
             Rule(
                 "admission webhook * denied the request | validatingadmissionpolicy * denied request",
                 within="""
-                    pod/ | pods " | runner | securitycontext | runasnonroot | privileg | run-as-non | psp-
-                    root filesystem
+                    pod/ | pods " | runner | securitycontext | runasnonroot | privileg | run-as-non | kyverno
+                    gatekeeper | psp- | root filesystem
                 """,
             ),
         ),
@@ -174,7 +174,10 @@ CAUSES = (
             """),
             Rule(
                 "authentication handshake failed",
-                within="error running | runner | :30000 | .pod. | upload",
+                within="""
+                    error running | runner | :30000 | infra.contrib.fluxcd.io | infra.argocd.io | .pod.
+                    upload
+                """,
                 unless="^error: ",
             ),
             Rule(
@@ -226,8 +229,9 @@ CAUSES = (
                 produced zero addresses
                 """,
                 within="""
-                    lookuporcreaterunner | create runner | runner pod | runnerconnectionfailed | upload source
-                    runner connection | tf-runner | rpc error: * artifactfailed
+                    lookuporcreaterunner | create runner | runner pod | infra.contrib.fluxcd.io
+                    infra.argocd.io | runnerconnectionfailed | upload source | runner connection | tf-runner
+                    rpc error: * artifactfailed
                 """,
                 unless="^error: | exit status",
             ),

@@ -30,7 +30,8 @@ CAUSES = (
             Rule(
                 "too long: m | entity too large | payload too large | larger than max | too large",
                 within="""
-                    tfstate | tfplan | saving state | save state | uploading state | saving plan | persist
+                    tfstate | tfplan | saving state | save state | uploading state | saving plan
+                    recording plan | persist
                 """,
             ),
         ),
