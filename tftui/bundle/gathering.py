@@ -1,0 +1,302 @@
+"""Reads what goes into a bundle. Nothing is redacted yet, and what cannot be read is noted, not raised."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Protocol, TypeVar
+
+import msgspec
+from msgspec import structs
+
+from tftui import __version__
+from tftui.bundle import contents
+from tftui.bundle.contents import Contents, Dossier, Facts, KubernetesEvent, Manifest, Missing, Part, SetUp
+from tftui.controllers.adapter import Adapter
+from tftui.controllers.controller_log import RawEntry
+from tftui.controllers.install import replicas_query
+from tftui.errors import TftuiError
+from tftui.fleet.catalogue import Catalogue
+from tftui.fleet.doctor import run_doctor
+from tftui.fleet.fleet import Fleet, Scope
+from tftui.fleet.inspector import Inspector
+from tftui.fleet.masking import Masking
+from tftui.fleet.tasks import bounded
+from tftui.kube.cluster import Cluster, Document, Query
+from tftui.kube.documents import decode, dig, list_documents
+from tftui.kube.errors import ApiError, ForbiddenError, NotFoundError
+from tftui.kube.resources import EVENTS, PODS
+from tftui.kube.selectors import parse_field_selector
+from tftui.model.evidence import LogLine, Pod, Run
+from tftui.model.stack import Observation, Phase, Ref, Stack
+from tftui.store.history import History
+from tftui.text.times import Clock
+
+T = TypeVar("T")
+
+MOST_IN_FULL = 200
+"""In a larger bundle, a healthy object gets only what costs no request of its own."""
+MOST_LINES = 20_000
+MOST_RUN_LOGS = 5
+_MOST_DEPENDENCIES = 200
+_MOST_EVENT_QUERIES = 10
+_AT_ONCE = 8
+
+
+class _Source(Protocol):
+    @property
+    def cluster(self) -> Cluster: ...
+    @property
+    def adapters(self) -> Sequence[Adapter]: ...
+
+
+class Bench(Protocol):
+    """What a bundle needs of the workbench."""
+
+    @property
+    def source(self) -> _Source: ...
+    @property
+    def clock(self) -> Clock: ...
+    @property
+    def fleet(self) -> Fleet: ...
+    @property
+    def masking(self) -> Masking: ...
+    @property
+    def inspector(self) -> Inspector: ...
+    @property
+    def history(self) -> History: ...
+
+
+class Gatherer:
+    def __init__(self, bench: Bench) -> None:
+        self.catalogue = Catalogue(bench.source.cluster, bench.source.adapters)
+        self.controller_pods: list[Document] = []
+        """They stay out of the bundle, but their environment tells of secrets that a log may echo."""
+        self._bench = bench
+        self._cluster = bench.source.cluster
+        self._missing: defaultdict[Missing, dict[Ref, None]] = defaultdict(dict)
+        self._events: dict[str | None, dict[str, list[Document]]] = {}
+
+    async def with_dependencies(self, chosen: Sequence[Stack]) -> list[Stack]:
+        """A blocked object's cause lies with whatever it waits for."""
+        stacks = {stack.ref: self._bench.fleet.stacks.get(stack.ref, stack) for stack in chosen}
+        waiting, seen = list(stacks.values()), set(stacks)
+        most = len(seen) + _MOST_DEPENDENCIES
+        for stack in waiting:
+            for ref in stack.depends_on if stack.has(Phase.BLOCKED) else ():
+                if ref in seen:
+                    continue
+                seen.add(ref)
+                if len(seen) > most:
+                    self._note(Part.OBJECT, f"only {_MOST_DEPENDENCIES} dependencies are followed", [ref])
+                elif found := await self._attempt(Part.OBJECT, [ref], self._stack(ref), None):
+                    stacks[ref] = found
+                    waiting.append(found)
+        return sorted(stacks.values(), key=lambda stack: stack.ref)
+
+    async def _stack(self, ref: Ref) -> Stack:
+        if stack := self._bench.fleet.stacks.get(ref):
+            return stack
+        # `Fleet.fetch` would add it to the rows of a console whose scope it is not in.
+        document = await self._cluster.get(self.catalogue.adapter(ref).resource(ref), ref.namespace, ref.name)
+        return self._bench.fleet.summarise(ref, msgspec.json.encode(document))
+
+    async def gather(self, stacks: Sequence[Stack], on_object: Callable[[], None]) -> Contents:
+        bench, identity, created = self._bench, self._cluster.identity, self._bench.clock()
+        await self._list_busy_namespaces(stacks)
+
+        async def dossier(stack: Stack) -> Dossier:
+            healthy = stack.phase is Phase.READY and not stack.observations
+            found = await self._dossier(stack, in_full=len(stacks) <= MOST_IN_FULL or not healthy)
+            on_object()
+            return found
+
+        dossiers = await bounded(dossier, stacks, _AT_ONCE)
+        by_adapter = defaultdict(list)
+        for each in dossiers:
+            by_adapter[self.catalogue.adapter(each.ref)].append(each)
+        set_up = SetUp()
+        for adapter, own in by_adapter.items():
+            await self._add_controller(adapter, own, set_up)
+        set_up.doctor = await self._attempt(Part.DOCTOR, [], self._doctor(stacks), [])
+        if bench.history.problem:
+            self._note(Part.HISTORY, bench.history.problem, [])
+        user = identity.user
+        with suppress(TftuiError):
+            user = await self._cluster.whoami()
+        manifest = Manifest(
+            written_by=f"tftui {__version__}",
+            created=created,
+            context=identity.context,
+            server=identity.server,
+            user=user,
+            objects=tuple(stack.ref for stack in stacks),
+            warnings=tuple(bench.fleet.warnings),
+            missing=tuple(
+                structs.replace(gap, objects=tuple(sorted(of))) for gap, of in self._missing.items()
+            ),
+        )
+        return Contents(manifest=manifest, set_up=set_up, dossiers=dossiers)
+
+    def _note(self, part: Part, reason: str, refs: Iterable[Ref], *, forbidden: bool = False) -> None:
+        self._missing[Missing(part=part.value, reason=reason, forbidden=forbidden)] |= dict.fromkeys(refs)
+
+    async def _attempt(self, part: Part, refs: Iterable[Ref], reading: Awaitable[T], otherwise: T) -> T:
+        try:
+            return await reading
+        except TftuiError as error:
+            self._note(part, str(error), refs, forbidden=isinstance(error, ForbiddenError))
+            return otherwise
+
+    async def _dossier(self, stack: Stack, *, in_full: bool) -> Dossier:
+        inspector, adapter, own = self._bench.inspector, self.catalogue.adapter(stack.ref), [stack.ref]
+        facts = await asyncio.to_thread(self._remembered, stack)
+        facts.recorded_runs = await inspector.recorded_runs(stack)
+        events = await self._attempt(Part.EVENTS, own, self._events_of(stack), [])
+        dossier = Dossier(facts=facts, document=decode(stack.raw), events=events)
+        if not in_full:
+            self._note(Part.EVIDENCE, f"left out for healthy objects in a bundle of over {MOST_IN_FULL}", own)
+            return dossier
+        # A runner lives for one run, so it comes before anything slow.
+        facts.pods = await self._attempt(Part.PODS, own, adapter.runners(stack), [])
+        for position, pod in enumerate(facts.pods):
+            dossier.pods += await self._attempt(Part.PODS, own, self._pod_documents(pod), [])
+            await self._attempt(Part.RUNNER_LOG, own, self._add_pod_logs(dossier, position, pod), None)
+        facts.remote_runs = await self._attempt(Part.REMOTE_RUNS, own, adapter.remote_runs(stack), [])
+        await self._add_run_logs(dossier, adapter, stack)
+        facts.lock = await self._attempt(Part.LOCK, own, adapter.lock(stack), None)
+        facts.details = await self._attempt(Part.DETAILS, own, inspector.details(stack), [])
+        facts.checks = await self._attempt(Part.CHECKS, own, adapter.examine(stack), [])
+        facts.plan = await self._attempt(Part.PLAN, own, adapter.plan(stack), None)
+        if planned := await self._attempt(Part.VERSIONS, own, adapter.planned_with(stack), None):
+            facts.planned_with, facts.planned_by_last_run = planned.inputs, planned.by_last_run
+        self._note_what_is_partial(facts)
+        return dossier
+
+    def _note_what_is_partial(self, facts: Facts) -> None:
+        stack = facts.status
+        if facts.plan and facts.plan.problem:
+            self._note(Part.PLAN, facts.plan.problem, [stack.ref])
+        for check in facts.checks:
+            if check.ok is None:
+                self._note(Part.CHECKS, check.text, [stack.ref])
+        if stack.has(Phase.FAILED) and not (facts.pods or facts.recorded_runs or facts.remote_runs):
+            self._note(Part.RUNNER_LOG, "no runner was found, and no run is recorded", [stack.ref])
+
+    def _remembered(self, stack: Stack) -> Facts:
+        history = self._bench.history
+        return Facts(
+            status=structs.replace(stack, raw=b""),
+            last_good=history.last_good(stack.ref, stack.uid),
+            timeline=history.entries(stack.ref),
+        )
+
+    async def _list_busy_namespaces(self, stacks: Sequence[Stack]) -> None:
+        """An API server reads all of a namespace's Events to answer for one name."""
+        for namespace, count in Counter(stack.ref.namespace for stack in stacks).items():
+            if count > _MOST_EVENT_QUERIES:
+                # Each object then asks for itself, and notes why it gets no answer.
+                with suppress(TftuiError):
+                    page = await self._cluster.list_page(Query(EVENTS, namespace))
+                    self._events[namespace] = await asyncio.to_thread(_by_subject, page.items)
+
+    async def _events_of(self, stack: Stack) -> list[KubernetesEvent]:
+        inspector, found = self._bench.inspector, list[Document]()
+        for query in inspector.event_queries(stack):
+            if (listed := self._events.get(query.namespace)) is None:
+                found += await list_documents(self._cluster, query)
+            else:
+                found += filter(parse_field_selector(query.fields), listed.get(subject_of(query), ()))
+        return [msgspec.convert(item, KubernetesEvent) for item in found if inspector.concerns(stack, item)]
+
+    async def _pod_documents(self, pod: Pod) -> list[Document]:
+        query = Query(PODS, pod.namespace, fields=f"metadata.name={pod.name}")
+        documents = await list_documents(self._cluster, query)
+        return [{"apiVersion": PODS.api_version, "kind": PODS.kind} | document for document in documents]
+
+    async def _add_pod_logs(self, dossier: Dossier, position: int, pod: Pod) -> None:
+        restarted = any(item.restarts for item in pod.containers if item.name == pod.log_container)
+        for previous in (False, True) if restarted else (False,):
+            try:
+                lines = await self._bench.inspector.pod_log(pod, previous=previous, tail=MOST_LINES + 1)
+                self._add_log(dossier, contents.pod_log(position, previous=previous), lines)
+            except ApiError as error:
+                # A container that waits to be restarted may still have the log of its last life.
+                if previous or not restarted or isinstance(error, ForbiddenError | NotFoundError):
+                    raise
+                self._note(Part.RUNNER_LOG, str(error), [dossier.ref])
+
+    async def _add_run_logs(self, dossier: Dossier, adapter: Adapter, stack: Stack) -> None:
+        async def add_remote(position: int, run: Run) -> None:
+            lines = [
+                line async for batch in adapter.remote_log(stack, run.id, follow=False) for line in batch
+            ]
+            self._add_log(dossier, contents.remote_log(position), lines)
+
+        facts = dossier.facts
+        for position, run in enumerate(facts.recorded_runs[:MOST_RUN_LOGS]):
+            lines = await self._bench.inspector.recorded_log(run)
+            dossier.logs[contents.recorded_log(position)] = lines
+        for position, run in enumerate(facts.remote_runs[:MOST_RUN_LOGS]):
+            await self._attempt(Part.RUNNER_LOG, [stack.ref], add_remote(position, run), None)
+        if facts.recorded_runs[MOST_RUN_LOGS:] or facts.remote_runs[MOST_RUN_LOGS:]:
+            self._note(Part.OLDER_LINES, f"only the last {MOST_RUN_LOGS} runs keep their log", [stack.ref])
+
+    def _add_log(self, dossier: Dossier, name: str, lines: list[LogLine]) -> None:
+        dossier.logs[name] = lines[-MOST_LINES:]
+        if len(lines) > MOST_LINES:
+            self._note(Part.OLDER_LINES, f"a log keeps its last {MOST_LINES:,} lines", [dossier.ref])
+
+    async def _add_controller(self, adapter: Adapter, dossiers: list[Dossier], set_up: SetUp) -> None:
+        async def add_install() -> bool:
+            install = set_up.controllers[adapter.controller] = await adapter.install()
+            if install is None:
+                return False
+            with suppress(TftuiError):
+                self.controller_pods += await list_documents(self._cluster, replicas_query(install))
+            return any(container.restarts for pod in install.pods for container in pod.containers)
+
+        async def add_log(name: str, reading: Awaitable[Iterable[RawEntry]]) -> None:
+            found = await asyncio.to_thread(_lines_by_object, adapter, refs, list(await reading))
+            for dossier, lines in zip(dossiers, found, strict=True):
+                if lines:
+                    self._add_log(dossier, name, lines)
+
+        refs = [dossier.ref for dossier in dossiers]
+        restarted = await self._attempt(Part.INSTALL, refs, add_install(), False)
+        await self._attempt(
+            Part.CONTROLLER_LOG, refs, add_log(contents.CONTROLLER_LOG, adapter.log.recent()), None
+        )
+        if restarted:
+            previous = add_log(contents.PREVIOUS_CONTROLLER_LOG, adapter.log.read(previous=True))
+            await self._attempt(Part.OLDER_LINES, refs, previous, None)
+
+    async def _doctor(self, stacks: Sequence[Stack]) -> list[Observation]:
+        """On a fleet of just these objects, so that it names no others."""
+        whole = self._bench.fleet
+        fleet = Fleet(self._cluster, self.catalogue, Scope(whole.namespace))
+        fleet.stacks.update((stack.ref, stack) for stack in stacks)
+        for warning in whole.warnings:
+            fleet.warn(warning, warning)
+        return await run_doctor(self._cluster, self.catalogue, fleet, self._bench.masking)
+
+
+def subject_of(query: Query) -> str:
+    """The name that a query for Events asks about, if any."""
+    return query.fields.partition("involvedObject.name=")[2].partition(",")[0]
+
+
+def _by_subject(events: Iterable[bytes]) -> dict[str, list[Document]]:
+    found = defaultdict(list)
+    for event in map(decode, events):
+        found[dig(event, "involvedObject", "name", default="")].append(event)
+    return found
+
+
+def _lines_by_object(adapter: Adapter, refs: Sequence[Ref], entries: list[RawEntry]) -> list[list[LogLine]]:
+    """Sorting by quoted name first spares each object a search of the whole log."""
+    mentions: dict[str, list[RawEntry]] = {ref.name: [] for ref in refs}
+    for entry in entries:
+        for name in mentions.keys() & f"{entry.continues}\n{entry.text}".split('"'):
+            mentions[name].append(entry)
+    return [adapter.log.about(ref, mentions[ref.name]) for ref in refs]

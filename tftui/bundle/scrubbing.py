@@ -1,0 +1,107 @@
+"""Cleans and redacts every string of a bundle, on its way out and again on its way in."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from enum import Enum
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from msgspec import Struct, structs
+
+from tftui.bundle.contents import Dossier
+from tftui.bundle.outputs import without_output_values, without_planned_outputs
+from tftui.kube.cluster import Document
+from tftui.kube.documents import dig
+from tftui.model.evidence import LogLine
+from tftui.model.stack import Ref
+from tftui.terraform.plan import Plan, dump_plan, load_plan
+from tftui.text.redaction import Redactor
+from tftui.text.safe import clean
+from tftui.text.times import EPOCH
+
+T = TypeVar("T")
+
+_LATEST = datetime(9000, 1, 1, tzinfo=UTC)
+_SHORTEST_CUT_LINE = 100
+_CUT = re.compile(r"\.\.\.(?: \(x\d+\))?\Z")
+
+
+class Scrubber:
+    """One pass. All that it redacts it also learns, so a first pass prepares the redactor for a second."""
+
+    def __init__(self, redactor: Redactor, secret_paths: Callable[[Ref], Iterable[str]]) -> None:
+        self._redactor = redactor
+        self._secret_paths = secret_paths
+        self._field = cache(lambda text: _without_cut_word(self._text(text)))
+
+    def record(self, record: T) -> T:
+        return cast("T", self._rewrite(record, self._field))
+
+    def document(self, document: Document, paths: Iterable[str] = ()) -> Document:
+        # Cleaning can join the halves of a secret, so it comes first.
+        return self._redactor.document(self._rewrite(document, _cleaned), paths)
+
+    def dossier(self, dossier: Dossier) -> Dossier:
+        self._redactor.keep(dossier.ref.name, dossier.ref.namespace)
+        document = self.document(dossier.document, self._secret_paths(dossier.ref))
+        pods = [self.document(pod) for pod in dossier.pods]
+        facts = self.record(dossier.facts)
+        # Only a document's masking judges a value by its key.
+        facts.status = structs.replace(facts.status, labels=dig(document, "metadata", "labels", default={}))
+        return Dossier(
+            facts=facts,
+            document=document,
+            events=self.record(dossier.events),
+            pods=pods,
+            logs={name: self._log(lines) for name, lines in dossier.logs.items()},
+        )
+
+    def _text(self, text: str) -> str:
+        return without_output_values(self._redactor.text(clean(text)))
+
+    def _log(self, lines: Sequence[LogLine]) -> list[LogLine]:
+        """As one text, since a key or a heredoc spans lines."""
+        rows = [(text, line) for line in lines for text in clean(line.text).split("\n")]
+        texts = self._text("\n".join(text for text, _ in rows)).split("\n") if rows else []
+        return [
+            LogLine(text, line.time and _sane(line.time), self._field(line.level), self._field(line.origin))
+            for text, (_, line) in zip(texts, rows, strict=True)
+        ]
+
+    def _plan(self, plan: Plan) -> Plan:
+        # What the outputs give away is learnt before they go.
+        return without_planned_outputs(load_plan(dump_plan(plan, self._redactor.text)))
+
+    def _rewrite(self, node: Any, text: Callable[[str], str]) -> Any:
+        if isinstance(node, str):
+            return node if isinstance(node, Enum) else text(node)
+        if isinstance(node, dict):
+            return {text(key): self._rewrite(value, text) for key, value in node.items()}
+        if isinstance(node, Ref):
+            return Ref(text(node.namespace), text(node.name), text(node.kind))
+        if isinstance(node, list | tuple):
+            return type(node)(self._rewrite(item, text) for item in node)
+        if isinstance(node, Plan):
+            return self._plan(node)
+        if isinstance(node, Struct):
+            fields = node.__struct_fields__
+            return type(node)(**{name: self._rewrite(getattr(node, name), text) for name in fields})
+        return _sane(node) if isinstance(node, datetime) else node
+
+
+def _cleaned(text: str) -> str:
+    return without_output_values(clean(text))
+
+
+def _sane(moment: datetime) -> datetime:
+    """A time that can be compared and added to."""
+    return min(max(moment if moment.tzinfo else moment.replace(tzinfo=UTC), EPOCH), _LATEST).astimezone(UTC)
+
+
+def _without_cut_word(text: str) -> str:
+    """A headline is cut before it is redacted, and the first half of a secret is not recognised."""
+    cut = _CUT.search(text, len(text) - 30) if len(text) >= _SHORTEST_CUT_LINE and "\n" not in text else None
+    if cut is None or text[cut.start() - 1] == " ":
+        return text
+    return f"{text[: cut.start()].rpartition(' ')[0]} {cut[0]}"

@@ -1,0 +1,137 @@
+"""Writes a support bundle."""
+
+import asyncio
+import os
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from tftui.bundle import files
+from tftui.bundle.archive import pack
+from tftui.bundle.contents import Contents, Dossier, Manifest
+from tftui.bundle.gathering import MOST_IN_FULL, Bench, Gatherer
+from tftui.bundle.plain_yaml import dump_yaml
+from tftui.bundle.scrubbing import Scrubber
+from tftui.errors import TftuiError
+from tftui.model.stack import Phase, Stack
+from tftui.store.files import write_private
+from tftui.text.safe import plural
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_BATCH = 20
+_STEPS_PER_OBJECT = 4
+"""Gathering, two passes of redaction, and writing."""
+
+
+def preview(stacks: Sequence[Stack]) -> list[str]:
+    """What goes in and what never does, a sentence each."""
+    chosen = str(stacks[0].ref) if len(stacks) == 1 else plural(len(stacks), "object")
+    blocked = any(stack.has(Phase.BLOCKED) for stack in stacks)
+    return [
+        f"In: {chosen}{', and the dependencies waited for' * blocked}, with variable values masked",
+        "In: events, own controller lines, runner logs, Pod state, lock, masked plan",
+        "In: findings, timeline, the controller's image and flags, your context and user",
+        *["Healthy objects go without plan and runner logs, as there are so many"][
+            : len(stacks) > MOST_IN_FULL
+        ],
+        "Never: state, outputs, Secret data, the binary or JSON plan",
+        "Redaction can miss a secret with no telling name or shape: read before sending",
+    ]
+
+
+def default_name(stacks: Sequence[Stack], now: datetime) -> str:
+    namespaces = {stack.ref.namespace for stack in stacks}
+    subject = (
+        str(stacks[0].ref) if len(stacks) == 1 else namespaces.pop() if len(namespaces) == 1 else "fleet"
+    )
+    return (
+        f"tftui-{re.sub(r'[^a-z0-9]+', '-', subject.lower())[:80]}-{now.astimezone(UTC):%Y%m%d-%H%M%S}.tar.gz"
+    )
+
+
+async def write_bundle(
+    bench: Bench,
+    stacks: Sequence[Stack],
+    path: Path | str,
+    on_progress: Callable[[int, int], None] = lambda _done, _total: None,
+) -> Manifest:
+    """`on_progress` hears of steps done and steps in all. A part that cannot be read is in `missing`."""
+    _check_target(Path(path))
+    if not stacks:
+        raise TftuiError("There is no object to put in a bundle")
+    gatherer = Gatherer(bench)
+    stacks = await gatherer.with_dependencies(stacks)
+    progress = _Progress(len(stacks) * _STEPS_PER_OBJECT + 1, on_progress)
+    gathered = await gatherer.gather(stacks, partial(progress.advance, 1))
+    contents = await _redacted(gathered, bench, gatherer, progress)
+    members = {
+        files.MANIFEST: msgspec.json.format(msgspec.json.encode(contents.manifest)) + b"\n",
+        files.SET_UP: dump_yaml(contents.set_up),
+    }
+    for folder in await progress.in_batches(_folder, contents.dossiers):
+        members |= folder
+    data = await asyncio.to_thread(pack, {files.ROOT + name: data for name, data in members.items()})
+    await asyncio.to_thread(write_private, path, data)
+    progress.advance(1)
+    return contents.manifest
+
+
+class _Progress:
+    def __init__(self, total: int, report: Callable[[int, int], None]) -> None:
+        self._done, self._total, self._report = 0, total, report
+        report(0, total)
+
+    def advance(self, steps: int) -> None:
+        self._done += steps
+        self._report(self._done, self._total)
+
+    async def in_batches(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Off the event loop, a little at a time, because a thread cannot be cancelled."""
+        results: list[R] = []
+        for start in range(0, len(items), _BATCH):
+            batch = items[start : start + _BATCH]
+            results += await asyncio.to_thread(list, map(work, batch))
+            self.advance(len(batch))
+        return results
+
+
+def _check_target(path: Path) -> None:
+    """Gathering can take minutes, so what would fail at the end fails first."""
+    if os.path.lexists(path):
+        raise TftuiError(f"{path} already exists, and tftui never overwrites: choose another name")
+    if not os.path.isdir(path.parent):  # noqa: PTH112 - `Path.is_dir` raises for a folder out of reach
+        raise TftuiError(f"cannot write {path}: the folder {path.parent} does not exist")
+    if not os.access(path.parent, os.W_OK | os.X_OK):
+        raise TftuiError(f"cannot write {path}: you may not create files in {path.parent}")
+
+
+async def _redacted(gathered: Contents, bench: Bench, gatherer: Gatherer, progress: _Progress) -> Contents:
+    """With the console's own redactor: some of what was gathered has passed through it already."""
+    redactor, others = bench.masking.redactor, list(bench.fleet.stacks.values())
+
+    def learn_surroundings() -> None:
+        for stack in others:
+            bench.masking.learn(stack)
+        for pod in gatherer.controller_pods:
+            redactor.document(pod)
+
+    async def one_pass(contents: Contents) -> Contents:
+        scrubber = Scrubber(redactor, lambda ref: gatherer.catalogue.adapter(ref).secret_paths(ref))
+        dossiers = await progress.in_batches(scrubber.dossier, contents.dossiers)
+        manifest, set_up = await asyncio.to_thread(scrubber.record, (contents.manifest, contents.set_up))
+        return Contents(manifest=manifest, set_up=set_up, dossiers=dossiers)
+
+    await asyncio.to_thread(learn_surroundings)
+    await one_pass(gathered)
+    return await one_pass(gathered)
+
+
+def _folder(dossier: Dossier) -> dict[str, bytes]:
+    return {files.folder_of(dossier.ref) + name: data for name, data in files.write_dossier(dossier).items()}
