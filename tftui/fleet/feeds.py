@@ -19,6 +19,7 @@ from tftui.fleet.masking import Masking
 from tftui.kube.cluster import Cluster, LogQuery
 from tftui.kube.link import LinkState
 from tftui.kube.logs import follow_log
+from tftui.kube.refusals import is_denial
 from tftui.model.evidence import Event, LogLine, Pod, Run
 from tftui.model.stack import Ref, Stack
 from tftui.text.times import EPOCH, format_time
@@ -43,6 +44,11 @@ class LogUpdate(Struct, frozen=True):
     restart: bool = False
     """The lines so far belonged to another run."""
     trouble: bool = False
+
+    @property
+    def denied(self) -> bool:
+        """The trouble is a missing right, which waiting does not cure."""
+        return self.trouble and is_denial(self.status or "")
 
 
 class NoLogError(TftuiError):
@@ -118,6 +124,19 @@ class Feeds:
         async with aclosing(source) as updates:
             async for update in updates:
                 yield update
+
+    async def runs(self, stack: Stack) -> tuple[list[Run], str]:
+        """In the order in which `LogRequest.run` counts them, and what could not be read."""
+        adapter = self._catalogue.adapter(stack.ref)
+        if adapter.runner_query(stack) is None:
+            return await adapter.remote_runs(stack), ""
+        try:
+            pods, gap = await self._inspector.runners(stack), ""
+        except TftuiError as error:
+            pods, gap = [], str(error)
+        live = [Run(id=pod.uid, ref=stack.ref, started=pod.started or pod.created, pod=pod) for pod in pods]
+        recorded = await self._inspector.recorded_runs(stack)
+        return [*live[:1], *(run for run in recorded if all(run.id != pod.uid for pod in pods))], gap
 
     def _update(self, lines: list[LogLine], status: str | None = None, *, restart: bool = False) -> LogUpdate:
         return LogUpdate(self._masking.lines(lines), status, restart)

@@ -11,5 +11,10 @@ def forbidden(verb: str, resource: Resource, namespace: str | None, subresource:
     return ForbiddenError(f"forbidden: cannot {verb} {what}{where if resource.namespaced else ''}", 403)
 
 
+def is_denial(problem: str) -> bool:
+    """Whether a problem that was passed on as text came from `forbidden`."""
+    return "forbidden: cannot " in problem
+
+
 def read_only_refusal(verb: str, resource: Resource) -> RefusedError:
     return RefusedError(f"read-only mode: will not {verb} {resource}")
