@@ -62,6 +62,8 @@ class Source(Struct, frozen=True, kw_only=True):
     read_only_because: str = ""
     background: Sequence[Callable[[], Awaitable[None]]] = ()
     history: "History | None" = None
+    saved_checks: Sequence[Observation] | None = None
+    """What `doctor` found when a bundle was written."""
 
 
 class Workbench:
@@ -89,7 +91,7 @@ class Workbench:
         if options.demo and options.bundle:
             raise UsageError("--demo and --bundle cannot be used together")
         if options.bundle:
-            return cls(_open_bundle(options.bundle, settings), options, settings)
+            return cls(_open_bundle(options.bundle), options, settings)
         if options.demo:
             return cls(_open_demo(options, settings, clock), options, settings)
         return cls(_open_cluster(options, settings, terminal, clock), options, settings)
@@ -105,7 +107,7 @@ class Workbench:
         for adapter in self.source.adapters:
             await adapter.close()
         await self._cluster.close()
-        if "history" in vars(self):
+        if self.source.history or "history" in vars(self):
             self.history.close()
 
     @property
@@ -118,7 +120,7 @@ class Workbench:
         return self.settings.is_protected(self.identity.context)
 
     def contexts(self) -> list[str]:
-        return context_names(_connect_options(self.options)) if self.source.mode == "cluster" else []
+        return contexts_of(self.options) if self.source.mode == "cluster" else []
 
     async def run(self, scope: Scope | None = None, *, all_events: bool = False) -> None:
         """Keep the fleet live and the history filling, until cancelled."""
@@ -160,6 +162,8 @@ class Workbench:
     async def doctor(self) -> list[Observation]:
         from tftui.fleet.doctor import run_doctor
 
+        if self.source.saved_checks is not None:
+            return list(self.source.saved_checks)
         return await run_doctor(self._cluster, self._catalogue, self.fleet, self.masking)
 
     @cached_property
@@ -237,6 +241,11 @@ class Workbench:
         )
 
 
+def contexts_of(options: Options) -> list[str]:
+    """Also where no workbench can be opened, as no context is chosen yet."""
+    return context_names(_connect_options(options))
+
+
 async def _awaited(work: Callable[[], Awaitable[None]]) -> None:
     await work()
 
@@ -284,5 +293,17 @@ def _open_demo(options: Options, settings: Settings, clock: Clock) -> Source:
     )
 
 
-def _open_bundle(path: Path, settings: Settings) -> Source:
-    raise UsageError("Bundles cannot be opened yet")
+def _open_bundle(path: Path) -> Source:
+    from tftui.bundle.reader import read_bundle
+    from tftui.bundle.replay import Replay
+
+    replay = Replay(read_bundle(path))
+    return Source(
+        mode="bundle",
+        cluster=replay.cluster,
+        adapters=replay.adapters,
+        clock=replay.clock,
+        read_only_because="--bundle",
+        history=replay.history,
+        saved_checks=replay.doctor,
+    )

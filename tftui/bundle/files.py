@@ -14,7 +14,7 @@ from tftui.kube.cluster import Document
 from tftui.model.evidence import LogLine
 from tftui.model.stack import Ref
 from tftui.terraform.plan import UnreadablePlanError, dump_plan, load_plan
-from tftui.text.decode import DamagedError
+from tftui.text.decode import DamagedError, TooLargeError
 from tftui.text.safe import one_line
 from tftui.text.times import parse_time
 
@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 ROOT = "tftui-bundle/"
 MANIFEST = "manifest.json"
+SUMMARY = "summary.md"
 SET_UP = "set-up.yaml"
 OBJECT = "object.yaml"
 FACTS = "facts.yaml"
@@ -29,12 +30,24 @@ EVENTS = "events.yaml"
 PODS = "pods.yaml"
 PLAN = "plan-masked.json"
 
+MOST_ITEMS = 10_000_000
+
 _LOG = ".log"
 _LOG_LINE = re.compile(r"(-|\d{4}-\S+) (\S+) (-|[a-z]+) \|(?: |$)(.*)")
 
 
 def folder_of(ref: Ref) -> str:
     return "/".join(("objects", *(quote(part, "") for part in (ref.kind, ref.namespace, ref.name)), ""))
+
+
+def check_size(members: Mapping[str, bytes]) -> None:
+    """Bytes alone are no limit: a line or a list item of one byte takes a hundred in memory."""
+    items = sum(
+        data.count(b"\n") + (0 if name.endswith(_LOG) else sum(map(data.count, b",[{")))
+        for name, data in members.items()
+    )
+    if items > MOST_ITEMS:
+        raise TooLargeError(f"a bundle holds at most {MOST_ITEMS:,} lines and values, and this has {items:,}")
 
 
 def write_dossier(dossier: Dossier) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ import re
 from msgspec import structs
 
 from tftui.terraform.plan import Change, Plan
-from tftui.terraform.plan.model import HIDDEN, SENSITIVE, UNKNOWN, Attribute, Shape
+from tftui.terraform.plan.model import HIDDEN, SENSITIVE, UNKNOWN, Attribute, Mark, Shape
 
 _HEADINGS = ("Outputs:", "Changes to Outputs:")
 _ASSIGNMENT = re.compile(r"(\s*+(?:[-+~] )?[\w-]++ ++= )(.*)")
@@ -42,7 +42,9 @@ def without_planned_outputs(plan: Plan) -> Plan:
 
 def _hidden_output(output: Change) -> Change:
     def hidden(node: Attribute) -> Attribute:
-        sides = (HIDDEN, HIDDEN) if node.children else (node.before, node.after)
+        sides = (node.before, node.after)
+        if node.children:
+            sides = (HIDDEN * (node.mark is not Mark.ADDED), HIDDEN * (node.mark is not Mark.REMOVED))
         before, after = (side if side in _NO_VALUES else HIDDEN for side in sides)
         return Attribute(node.name, node.mark, before, after, Shape.VALUE)
 

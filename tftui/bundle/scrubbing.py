@@ -77,7 +77,7 @@ class Scrubber:
         if isinstance(node, str):
             return node if isinstance(node, Enum) else text(node)
         if isinstance(node, dict):
-            return {text(key): self._rewrite(value, text) for key, value in node.items()}
+            return {self._rewrite(key, text): self._rewrite(value, text) for key, value in node.items()}
         if isinstance(node, Ref):
             return Ref(text(node.namespace), text(node.name), text(node.kind))
         if isinstance(node, list | tuple):

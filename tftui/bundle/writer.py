@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import msgspec
 
-from tftui.bundle import files
+from tftui.bundle import files, reports
 from tftui.bundle.archive import pack
 from tftui.bundle.contents import Contents, Dossier, Manifest
 from tftui.bundle.gathering import MOST_IN_FULL, Bench, Gatherer
@@ -71,13 +71,10 @@ async def write_bundle(
     progress = _Progress(len(stacks) * _STEPS_PER_OBJECT + 1, on_progress)
     gathered = await gatherer.gather(stacks, partial(progress.advance, 1))
     contents = await _redacted(gathered, bench, gatherer, progress)
-    members = {
-        files.MANIFEST: msgspec.json.format(msgspec.json.encode(contents.manifest)) + b"\n",
-        files.SET_UP: dump_yaml(contents.set_up),
-    }
-    for folder in await progress.in_batches(_folder, contents.dossiers):
-        members |= folder
-    data = await asyncio.to_thread(pack, {files.ROOT + name: data for name, data in members.items()})
+    # Drawn from what was saved, so that the reader finds the same, and nothing is asked twice.
+    review = await asyncio.to_thread(reports.review, contents, bench.masking.redactor)
+    folders = await progress.in_batches(partial(_folder, review), contents.dossiers)
+    data = await asyncio.to_thread(_archive, contents, review, folders)
     await asyncio.to_thread(write_private, path, data)
     progress.advance(1)
     return contents.manifest
@@ -133,5 +130,18 @@ async def _redacted(gathered: Contents, bench: Bench, gatherer: Gatherer, progre
     return await one_pass(gathered)
 
 
-def _folder(dossier: Dossier) -> dict[str, bytes]:
-    return {files.folder_of(dossier.ref) + name: data for name, data in files.write_dossier(dossier).items()}
+def _folder(review: reports.Review, dossier: Dossier) -> dict[str, bytes]:
+    members = files.write_dossier(dossier) | reports.about_object(dossier, review)
+    return {files.folder_of(dossier.ref) + name: data for name, data in members.items()}
+
+
+def _archive(contents: Contents, review: reports.Review, folders: list[dict[str, bytes]]) -> bytes:
+    members = {
+        files.MANIFEST: msgspec.json.format(msgspec.json.encode(contents.manifest)) + b"\n",
+        **reports.about_all(contents, review),
+        files.SET_UP: dump_yaml(contents.set_up),
+    }
+    for folder in folders:
+        members |= folder
+    files.check_size(members)
+    return pack({files.ROOT + name: data for name, data in members.items()})

@@ -1,0 +1,147 @@
+"""Opens a bundle, which may come from anyone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+
+from tftui.bundle import files
+from tftui.bundle.archive import unpack_archive
+from tftui.bundle.contents import FORMAT, VERSION, Contents, Dossier, Manifest, SetUp
+from tftui.bundle.scrubbing import Scrubber
+from tftui.controllers import registry
+from tftui.controllers.adapter import Context
+from tftui.controllers.metadata import Metadata
+from tftui.controllers.pods import read_pod
+from tftui.errors import TftuiError
+from tftui.fleet.catalogue import Catalogue
+from tftui.kube.cluster import Document, Identity
+from tftui.kube.memory import MemoryCluster
+from tftui.model.evidence import Pod
+from tftui.model.stack import Ref
+from tftui.settings import Settings
+from tftui.text.decode import DamagedError, TooLargeError
+from tftui.text.redaction import Redactor
+from tftui.text.safe import one_line, plural
+from tftui.text.times import utc_now
+
+# What Kubernetes admits, or a placeholder in its place.
+_NAME = re.compile(r"[\w.:\[\]-]{1,300}", re.ASCII)
+
+
+class _Label(Struct):
+    format: Any = None
+    version: Any = None
+
+
+class _Object(Struct):
+    metadata: Metadata
+    spec: Document | None = None
+
+
+def read_bundle(path: Path | str) -> Contents:
+    """Checked, cleaned and redacted again."""
+    archive = unpack_archive(path)
+    try:
+        members = _below_manifest(archive, path)
+        files.check_size(members)
+        return _contents(_manifest(members[files.MANIFEST], path), members)
+    except TooLargeError as error:
+        raise TooLargeError(f"{path} is too large to open: {error}") from None
+    except (DamagedError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise DamagedError(f"{path} is damaged: {one_line(str(error))}") from None
+
+
+def _below_manifest(archive: Mapping[str, bytes], path: Path | str) -> dict[str, bytes]:
+    """Whoever packed it again may have renamed its folder, and macOS adds a `._` file for each."""
+    found = [name for name in archive if name.rpartition("/")[2] == files.MANIFEST]
+    if not found:
+        raise TftuiError(f"{path} is not a tftui bundle: it has no {files.MANIFEST}")
+    root = min(found, key=lambda name: name.count("/")).removesuffix(files.MANIFEST)
+    return {
+        name.removeprefix(root): data
+        for name, data in archive.items()
+        if name.startswith(root) and not name.rpartition("/")[2].startswith("._")
+    }
+
+
+def _manifest(data: bytes, path: Path | str) -> Manifest:
+    try:
+        label = msgspec.json.decode(data, type=_Label)
+        if label.format != FORMAT:
+            raise TftuiError(f"{path} is not a tftui bundle: its {files.MANIFEST} is another program's")
+        if type(label.version) is not int or label.version < 1:
+            raise DamagedError(f"{files.MANIFEST} gives no format version")
+        if label.version > VERSION:
+            raise TftuiError(
+                f"{path} is in bundle format {one_line(str(label.version), 20)}, and this tftui reads "
+                f"up to {VERSION}: upgrade tftui, or unpack it with tar and read its {files.SUMMARY}"
+            )
+        return msgspec.json.decode(data, type=Manifest)
+    except msgspec.DecodeError as error:
+        raise DamagedError(f"{files.MANIFEST}: {error}") from None
+
+
+def _contents(manifest: Manifest, members: Mapping[str, bytes]) -> Contents:
+    folders: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+    for name, data in members.items():
+        folder, slash, file = name.rpartition("/")
+        folders[folder + slash][file] = data
+    catalogue = _catalogue()
+    scrubber = Scrubber(Redactor(), lambda ref: catalogue.adapter(ref).secret_paths(ref))
+    listed = dict.fromkeys(manifest.objects)
+    dossiers = [
+        _dossier(ref, folders[files.folder_of(ref)], scrubber)
+        for ref in listed
+        if ref.kind in catalogue.known
+    ]
+    if not dossiers:
+        raise DamagedError("it lists no object of a kind that this tftui knows")
+    warnings = manifest.warnings
+    if unknown := len(listed) - len(dossiers):
+        warnings += (f"Left out: {plural(unknown, 'object')} of a kind that only a newer tftui knows",)
+    manifest = structs.replace(manifest, objects=tuple(each.ref for each in dossiers), warnings=warnings)
+    set_up = files.read_yaml(members, files.SET_UP, SetUp)
+    return Contents(manifest=scrubber.record(manifest), set_up=scrubber.record(set_up), dossiers=dossiers)
+
+
+def _catalogue() -> Catalogue:
+    """To ask the adapters where secrets are, before there is a cluster to give them."""
+    nowhere = MemoryCluster(Identity("", "", ""), read_only=True)
+    return Catalogue(nowhere, registry.adapters(Context(nowhere, utc_now, Settings())))
+
+
+def _dossier(ref: Ref, folder: Mapping[str, bytes], scrubber: Scrubber) -> Dossier:
+    try:
+        dossier = files.read_dossier(folder)
+        if dossier.ref != ref or not all(map(_NAME.fullmatch, ref)):
+            raise DamagedError(f"{files.FACTS} does not give the object's name")
+        _check_documents(dossier)
+        # Masking turns whatever it masks into text, so the shapes are checked after it too.
+        dossier = scrubber.dossier(dossier)
+        _check_documents(dossier)
+        if dossier.ref.kind != ref.kind:
+            raise DamagedError("it marks its own kind as a secret")
+    except DamagedError as error:
+        raise DamagedError(f"{files.folder_of(ref)}{error}") from None
+    return dossier
+
+
+def _check_documents(dossier: Dossier) -> None:
+    """The engine trusts a document's shape as an API server guarantees it."""
+    try:
+        metadata = msgspec.convert(dossier.document, _Object).metadata
+    except msgspec.ValidationError as error:
+        raise DamagedError(f"{files.OBJECT}: {error}") from None
+    if (metadata.namespace, metadata.name) != dossier.ref[:2]:
+        raise DamagedError(f"{files.OBJECT} is another object's")
+    try:
+        for pod in dossier.pods:
+            msgspec.convert(pod, _Object)
+            msgspec.convert(msgspec.to_builtins(read_pod(pod, "")), Pod)
+    except (ValueError, TypeError, AttributeError, LookupError, msgspec.ValidationError):
+        raise DamagedError(f"{files.PODS} holds something that is not a Pod") from None

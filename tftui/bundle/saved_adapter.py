@@ -1,0 +1,161 @@
+"""An adapter that answers from a bundle, and leaves to the real one only what needs no reading."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
+from datetime import datetime
+from typing import NoReturn, TypeVar
+
+from msgspec import structs
+
+from tftui.bundle.contents import CONTROLLER_LOG, PREVIOUS_CONTROLLER_LOG, Contents, Part, remote_log
+from tftui.bundle.saved_cluster import Gaps
+from tftui.controllers.adapter import Adapter, Detail, Kind, Lookout, PlannedWith
+from tftui.controllers.controller_log import ControllerLog, RawEntry
+from tftui.controllers.metadata import read_metadata
+from tftui.controllers.zap import ZapEntry
+from tftui.errors import RefusedError, TftuiError
+from tftui.kube.cluster import Document, Query
+from tftui.kube.errors import KubeError
+from tftui.model.evidence import Install, Lock, LogLine, Pod, Run
+from tftui.model.plans import StoredPlan
+from tftui.model.proposal import Action, Intent, Receipt
+from tftui.model.stack import Observation, Ref, Stack
+
+T = TypeVar("T")
+
+_NO_WRITES = "A bundle is a record of the past: nothing in it can be changed"
+
+
+class SavedAdapter(Adapter):
+    records_runners = False
+
+    def __init__(self, real: Adapter, contents: Contents, gaps: Gaps) -> None:
+        super().__init__(real.context)
+        self.controller, self.title, self.kinds = real.controller, real.title, real.kinds
+        self.signature = real.signature
+        self.runner_labels, self.runner_container = real.runner_labels, real.runner_container
+        kinds = {kind.id for kind in real.kinds}
+        self.dossiers = {each.ref: each for each in contents.dossiers if each.ref.kind in kinds}
+        self.log = _SavedLog(self, self._required_install, gaps)
+        self._real, self._contents, self._gaps = real, contents, gaps
+
+    async def close(self) -> None:
+        await self._real.close()
+
+    def summarise(self, kind: Kind, raw: bytes, pods: Sequence[Pod]) -> Stack:
+        """As it was then: a phase can rest on a log, or on what the console had seen before."""
+        metadata = read_metadata(raw)
+        saved = self.dossiers[Ref(metadata.namespace, metadata.name, kind.id)]
+        return structs.replace(saved.facts.status, raw=raw)
+
+    async def observe(self, lookout: Lookout) -> None:
+        for warning in self._contents.manifest.warnings:
+            lookout.warn(warning, warning)
+
+    def owner_of(self, pod: Pod) -> Ref | None:
+        return self._real.owner_of(pod)
+
+    def owns(self, uid: str, pod: Pod) -> bool:
+        return self._real.owns(uid, pod)
+
+    def subject_of(self, entry: ZapEntry) -> Ref | None:
+        return self._real.subject_of(entry)
+
+    def secret_paths(self, ref: Ref) -> tuple[str, ...]:
+        return self._real.secret_paths(ref)
+
+    def runner_query(self, stack: Stack) -> Query | None:
+        return self._real.runner_query(stack)
+
+    async def install(self) -> Install | None:
+        controllers = self._contents.set_up.controllers
+        if self.controller in controllers:
+            return controllers[self.controller]
+        for ref in self.dossiers:
+            self._gaps.check(ref, Part.INSTALL)
+        raise KubeError(f"The {self.title} controller is not in the bundle")
+
+    async def details(self, stack: Stack, masked: Document) -> list[Detail]:
+        return self._saved(stack, Part.DETAILS, self.dossiers[stack.ref].facts.details)
+
+    async def runners(self, stack: Stack) -> list[Pod]:
+        return self._saved(stack, Part.PODS, self.dossiers[stack.ref].facts.pods)
+
+    async def remote_runs(self, stack: Stack) -> list[Run]:
+        return self._saved(stack, Part.REMOTE_RUNS, self.dossiers[stack.ref].facts.remote_runs)
+
+    async def remote_log(
+        self, stack: Stack, run_id: str, *, follow: bool
+    ) -> AsyncGenerator[list[LogLine], None]:
+        dossier = self.dossiers[stack.ref]
+        names = {run.id: remote_log(position) for position, run in enumerate(dossier.facts.remote_runs)}
+        if names.get(run_id) not in dossier.logs:
+            self._gaps.check(stack.ref, Part.RUNNER_LOG)
+            raise TftuiError(f"The log of {run_id} is not in the bundle")
+        yield dossier.logs[names[run_id]]
+
+    async def plan(self, stack: Stack) -> StoredPlan | None:
+        return self._saved(stack, Part.PLAN, self.dossiers[stack.ref].facts.plan)
+
+    async def planned_with(self, stack: Stack) -> PlannedWith | None:
+        facts = self.dossiers[stack.ref].facts
+        inputs = self._saved(stack, Part.VERSIONS, facts.planned_with)
+        return PlannedWith(inputs, facts.planned_by_last_run) if inputs else None
+
+    async def lock(self, stack: Stack) -> Lock | None:
+        return self._saved(stack, Part.LOCK, self.dossiers[stack.ref].facts.lock)
+
+    async def examine(self, stack: Stack) -> list[Observation]:
+        return self._saved(stack, Part.CHECKS, self.dossiers[stack.ref].facts.checks)
+
+    def _saved(self, stack: Stack, part: Part, answer: T) -> T:
+        """What could not be read must not look empty."""
+        if not answer:
+            self._gaps.check(stack.ref, part, Part.EVIDENCE)
+        return answer
+
+    async def doctor(self, stacks: Sequence[Stack]) -> NoReturn:
+        raise RefusedError("A bundle holds the results of its checks, and cannot make new ones")
+
+    def offers(self, stack: Stack) -> frozenset[Action]:
+        return frozenset()
+
+    def state_by_hand(self, stack: Stack) -> NoReturn:
+        raise RefusedError(_NO_WRITES)
+
+    async def propose(self, stack: Stack, intent: Intent) -> NoReturn:
+        raise RefusedError(_NO_WRITES)
+
+    async def judge(self, receipt: Receipt, now: Stack | None) -> NoReturn:
+        raise RefusedError(_NO_WRITES)
+
+
+class _SavedLog(ControllerLog):
+    """The lines are sorted by object already, so one entry stands for a whole log, and names it."""
+
+    def __init__(self, adapter: SavedAdapter, install: Callable[[], Awaitable[Install]], gaps: Gaps) -> None:
+        super().__init__(adapter.cluster, install, adapter.subject_of)
+        self._dossiers, self._gaps = adapter.dossiers, gaps
+        gap = next((gaps.find(ref, Part.CONTROLLER_LOG) for ref in self._dossiers), None)
+        self.problem = gap.reason if gap else ""
+        self.entries.append(RawEntry(None, "", CONTROLLER_LOG))
+
+    def about(self, ref: Ref, entries: Iterable[RawEntry]) -> list[LogLine]:
+        return [line for entry in entries for line in self._dossiers[ref].logs.get(entry.text, ())]
+
+    async def read(
+        self, *, since: datetime | None = None, previous: bool = False, tail: int | None = None
+    ) -> list[RawEntry]:
+        for ref in self._dossiers if self.problem else ():
+            self._gaps.check(ref, Part.CONTROLLER_LOG)
+        if previous and not any(PREVIOUS_CONTROLLER_LOG in each.logs for each in self._dossiers.values()):
+            raise KubeError("The bundle holds no lines from the controller's previous container")
+        return [RawEntry(None, "", PREVIOUS_CONTROLLER_LOG if previous else CONTROLLER_LOG)]
+
+    async def recent(self) -> list[RawEntry]:
+        return await self.read()
+
+    async def follow_until_caught_up(self) -> None:
+        """It is all there."""
+
+    def follow(self) -> None:
+        """Nothing more will come."""
