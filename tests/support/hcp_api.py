@@ -34,8 +34,6 @@ class HcpApi(LoopbackServer):
         authority.cert_pem.write_to_path(self.ca_file)
         self.api = StandInApi(service, self.url)
         self.seen = []
-        self.runs_advance = False
-        """Whether every request takes the runs a step on."""
         self._faults = []
         self._turn = threading.Lock()
 
@@ -54,8 +52,6 @@ class HcpApi(LoopbackServer):
                 if fault[0] in seen.path and fault[1] in ("", seen.method):
                     self._faults.remove(fault)
                     return fault[2]
-            if self.runs_advance:
-                self.api.service.advance()
             return self.api.answer(Request(seen.method, seen.path, seen.headers, seen.body))
 
 
