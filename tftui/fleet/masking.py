@@ -1,5 +1,6 @@
 """Applies the redactor to what is shown, having first taught it each object's secrets."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ from tftui.kube.documents import decode
 from tftui.model.evidence import LogLine
 from tftui.model.finding import Finding, Quote, Step
 from tftui.model.stack import Phase, Ref, Stack
+from tftui.terraform.plan import Plan, scrub_plan
 
 if TYPE_CHECKING:
     from tftui.text.redaction import Redactor
@@ -60,6 +62,13 @@ class Masking:
             for line, text in zip(lines, texts, strict=True)
         ]
 
+    async def plan(self, stack: Stack, plan: Plan) -> Plan:
+        """Terraform hides only the values that are marked sensitive."""
+        self.learn(stack)
+        return await asyncio.to_thread(
+            lambda: structs.replace(scrub_plan(plan, self.text), text=self.text(plan.text))
+        )
+
     def finding(self, finding: Finding) -> Finding:
         return redacted_finding(finding, self.redactor)
 
@@ -71,4 +80,10 @@ class Masking:
 def redacted_finding(finding: Finding, redactor: "Redactor") -> Finding:
     evidence = tuple(Quote(quote.source, redactor.text(quote.text)) for quote in finding.evidence)
     steps = tuple(Step(redactor.text(step.text), step.command) for step in finding.next)
-    return structs.replace(finding, evidence=evidence, summary=redactor.text(finding.summary), next=steps)
+    return structs.replace(
+        finding,
+        evidence=evidence,
+        summary=redactor.text(finding.summary),
+        brief=redactor.text(finding.brief),
+        next=steps,
+    )

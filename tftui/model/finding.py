@@ -31,6 +31,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     summary: str
     title: str = ""
     """A few words for the cause in general, such as `Expired credentials`."""
+    brief: str = ""
+    """The specifics in about 35 characters, for a row at 80 columns."""
     evidence: tuple[Quote, ...] = ()
     next: tuple[Step, ...] = ()
     signature: str = ""

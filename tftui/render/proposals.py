@@ -42,15 +42,18 @@ def request_line(request: Patch | RemoteCall) -> Text:
     return Text(clean(f"{target} {json.dumps(request.body) if request.body else ''}").rstrip(), "dim")
 
 
-def proposal_lines(proposal: Proposal, now: datetime) -> list[Text]:
+def consent_lines(proposal: Proposal, now: datetime) -> list[Text]:
     """What matters most comes first, since a small screen cuts off the end."""
     return [
         *(Text.assemble(("RISK ", "bold red"), clean(need.why)) for need in proposal.needs),
         *(lock_lines(proposal.lock, now) if proposal.lock else ()),
         *(Text(line) for text in proposal.consequences for line in clean(text).split("\n")),
         *(Text.assemble(("WARNING ", "bold yellow"), clean(text)) for text in proposal.warnings),
-        *map(request_line, proposal.requests),
     ]
+
+
+def proposal_lines(proposal: Proposal, now: datetime) -> list[Text]:
+    return [*consent_lines(proposal, now), *map(request_line, proposal.requests)]
 
 
 def verdict_lines(verdict: Verdict) -> list[Text]:

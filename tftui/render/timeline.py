@@ -45,7 +45,7 @@ def handover(
     """What is open, what is frozen, and what happened. People's actions are never left out."""
     recent = {entry.id for entry in entries[-_MOST_NOTED:]}
     noted = [entry for entry in entries if entry.origin is Origin.ACTION or entry.id in recent]
-    tables = {
+    tables: dict[str, tuple[Sequence[str], list[Sequence[str]]]] = {
         "Open": (
             ("Severity", "Cause", "Objects", "Blocked"),
             [(item.severity, item.summary, names(item.objects), names(item.blocked)) for item in findings],

@@ -49,3 +49,9 @@ def age(moment: datetime | None, now: datetime) -> str:
         if seconds < limit:
             return f"{seconds // size}{unit}"
     return f"{seconds // 86400}d"
+
+
+def coarse_age(moment: datetime | None, now: datetime) -> str:
+    """Like `age`, but steady for a minute, so that an idle screen needs no redrawing."""
+    text = age(moment, now)
+    return "<1m" if text.endswith("s") else text

@@ -4,7 +4,7 @@ from tftui.terraform.plan.compare import compare_plans
 from tftui.terraform.plan.describe import plan_document, plan_summary
 from tftui.terraform.plan.errors import Problem, UnreadablePlanError
 from tftui.terraform.plan.model import Action, Change, Counts, Form, Plan
-from tftui.terraform.plan.saved import dump_plan, load_plan
+from tftui.terraform.plan.saved import dump_plan, load_plan, scrub_plan
 
 __all__ = [
     "Action",
@@ -20,6 +20,7 @@ __all__ = [
     "plan_document",
     "plan_summary",
     "read_plan",
+    "scrub_plan",
 ]
 
 

@@ -29,11 +29,14 @@ class _Saved(msgspec.Struct):
     plan: msgspec.Raw
 
 
-def dump_plan(plan: Plan, scrub: _Rewrite) -> bytes:
+def scrub_plan(plan: Plan, scrub: _Rewrite) -> Plan:
     """`scrub` sees each value as `name = value`, so that it can judge a value by its name."""
     scrub = cache(scrub)
-    scrubbed = _rewrite_plan(plan, scrub, scrub, lambda nodes, name: _scrub_attributes(nodes, name, scrub))
-    return msgspec.json.encode({"tftui_plan": VERSION, "plan": scrubbed})
+    return _rewrite_plan(plan, scrub, scrub, lambda nodes, name: _scrub_attributes(nodes, name, scrub))
+
+
+def dump_plan(plan: Plan, scrub: _Rewrite) -> bytes:
+    return msgspec.json.encode({"tftui_plan": VERSION, "plan": scrub_plan(plan, scrub)})
 
 
 def load_plan(data: bytes) -> Plan:
