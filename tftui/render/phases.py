@@ -32,18 +32,14 @@ def phase_badge(phase: Phase) -> str:
     return _LOOKS[phase][1]
 
 
-def counts_line(stacks: Iterable[Stack], width: int) -> Text:
-    """In words, or in badges where words would be cut off."""
+def counts_lines(stacks: Iterable[Stack], width: int) -> list[Text]:
+    """The urgent phases first, on as many lines as they need."""
     counts = Counter(stack.phase for stack in stacks)
-    present = [(counts[phase], *_LOOKS[phase]) for phase in _LOOKS if counts[phase]]
-    lead = plural(counts.total(), "object") + (": " if present else "")
-    words = [Text(f"{count} {word}", style) for count, style, _, word in present]
-    line = Text(lead) + Text("  ").join(words)
-    # The urgent phases come first and keep their words longest.
-    for index in reversed(range(len(present))):
-        if line.cell_len <= width:
-            break
-        count, style, badge, _ = present[index]
-        words[index] = Text(f"{count} {badge.lower()}", style)
-        line = Text(lead) + Text(" " if index < len(present) - 3 else "  ").join(words)
-    return line
+    lines = [Text(plural(counts.total(), "object") + (":" if counts else ""))]
+    for phase, (style, _, word) in _LOOKS.items():
+        if counts[phase]:
+            part = Text(f" {counts[phase]} {word} ", style)
+            if lines[-1].cell_len + part.cell_len - 1 > width:
+                lines.append(Text())
+            lines[-1].append(part)
+    return lines

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import yaml
+from pygments import lex
 from pygments.lexers.data import YamlLexer
 from pygments.token import Token
 from rich.text import Text
@@ -39,9 +40,8 @@ def highlight_yaml(line: str) -> Text:
 
 @lru_cache(maxsize=512)
 def _spans(line: str) -> tuple[tuple[int, int, str], ...]:
-    return tuple(
-        (start, start + len(value), style)
-        for start, token, value in _lexer.get_tokens_unprocessed(line + "\n")
-        for kind, style in _STYLES
-        if token in kind
-    )
+    spans, start = [], 0
+    for token, value in lex(line + "\n", _lexer):
+        spans += [(start, start + len(value), style) for kind, style in _STYLES if token in kind]
+        start += len(value)
+    return tuple(spans)

@@ -1,0 +1,136 @@
+"""The application: it wires the connection, the keyboard and the terminal to the main screen."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import structs
+from rich.text import Text
+from textual import events
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.filter import LineFilter
+from textual.screen import Screen
+from textual.theme import BUILTIN_THEMES
+
+from tftui.errors import TftuiError
+from tftui.ui.commands import COMMANDS, SCREEN_GROUPS, Keymap
+from tftui.ui.connection import Connection
+from tftui.ui.dispatch import ContextChosen
+from tftui.ui.keyboard import Keyboard
+from tftui.ui.screens.main import MainScreen
+from tftui.ui.terminal import AsciiFilter, clipboard_sequence, locale_is_utf8
+from tftui.ui.themes import LOOKS
+from tftui.workbench import Options, Workbench
+
+_log = logging.getLogger(__name__)
+_LONGEST_TYPE_AHEAD = 1.5
+
+
+def _stylesheets() -> list[Path]:
+    """Inside the package once installed, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return sorted(package.glob("styles/*.tcss")) or sorted(package.parent.glob("styles/*.tcss"))
+
+
+class Console(App[None]):
+    TITLE = "tftui"
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", "quit", show=False, priority=True),
+        Binding("ctrl+z", "suspend_process", show=False, priority=True),
+    ]
+
+    def __init__(
+        self, bench: Workbench, reopen: Callable[[Options], Workbench], view: str | None = None
+    ) -> None:
+        """`reopen` makes the workbench for another context."""
+        super().__init__(css_path=list(_stylesheets()))
+        settings = bench.settings
+        self.keyboard = Keyboard(self, super().on_event)
+        self._first_bench = bench
+        self._reopen = reopen
+        self._view = view
+        self._keys = Keymap(settings)
+        plain = not locale_is_utf8(os.environ) if settings.ascii is None else settings.ascii
+        self._ascii = [AsciiFilter()] if plain else []
+        self.animation_level = "none"
+        for look in LOOKS.values():
+            self.register_theme(look.theme)
+        self.theme = settings.theme
+        for name in BUILTIN_THEMES:
+            self.unregister_theme(name)
+
+    def on_load(self) -> None:
+        # The first request is on its way while the screen is being built.
+        self._connection = Connection(self._first_bench)
+        self.set_keymap(dict(self._keys.overrides))
+
+    async def on_mount(self) -> None:
+        self.main = MainScreen(self._connection, self._keys, self._view)
+        await self.push_screen(self.main)
+        self.run_worker(self._take_keys())
+
+    async def on_unmount(self) -> None:
+        await self._connection.close()
+
+    async def _take_keys(self) -> None:
+        # Keys typed at launch are meant for the rows, but a dead link must not hold them for long.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.main.has_rows.wait(), _LONGEST_TYPE_AHEAD)
+        await self.keyboard.run()
+
+    async def on_event(self, event: events.Event) -> None:
+        quitting = isinstance(event, events.Key) and event.key == "ctrl+c"
+        if isinstance(event, events.Key | events.Paste) and not (event.is_forwarded or quitting):
+            self.keyboard.put(event)
+        else:
+            await super().on_event(event)
+
+    async def on_context_chosen(self, message: ContextChosen) -> None:
+        options = self._connection.bench.options
+        # A namespace of one cluster means nothing in another.
+        scope = structs.replace(options.scope, namespace=None)
+        try:
+            bench = self._reopen(structs.replace(options, context=message.context, scope=scope))
+        except TftuiError as error:
+            self.main.messages.complain(error)
+            return
+        previous, self._connection = self._connection, Connection(bench)
+        self.main = MainScreen(self._connection, self._keys, self._view)
+        await self.switch_screen(self.main)
+        await previous.close()
+
+    def watch_theme(self, name: str) -> None:
+        if look := LOOKS.get(name):
+            self.ansi_theme_dark = self.ansi_theme_light = look.palette
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"rule": "grey"}
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._ascii]
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for command in COMMANDS if screen is self.main else ():
+            if command.group in SCREEN_GROUPS:
+                about = f"{command.help.replace('`', '')} ({self._keys.key(command.name)})"
+                yield SystemCommand(command.name, about, partial(self.main.dispatcher.run, command.name))
+
+    def copy_to_clipboard(self, text: str) -> None:
+        self._clipboard = text
+        if self._driver:
+            self._driver.write(clipboard_sequence(text, os.environ))
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print a traceback with local variables, which can hold secrets."""
+        _log.error("the console failed", exc_info=error)
+        super()._handle_exception(error)
+        self._exit_renderables[:] = [
+            Text(f"tftui: internal error ({type(error).__name__}). --debug logs it.")
+        ]

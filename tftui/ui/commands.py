@@ -1,0 +1,142 @@
+"""Every command of the console: the source of bindings, footer, help, completion, palette and docs."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.keys import Keys, _character_to_key, key_to_character
+
+from tftui.errors import UsageError
+from tftui.settings import Settings
+
+MOVE, VIEW, TAKE, WRITE = "Move", "View", "Take away", "Write, always confirmed"
+LIST, TEXT, LOG = "In a list", "In a pane", "In a log"
+SCREEN_GROUPS = (MOVE, VIEW, TAKE, WRITE)
+
+
+class Command(NamedTuple):
+    name: str
+    keys: str
+    group: str
+    hint: str
+    """A word or two for the footer."""
+    help: str
+    argument: str = ""
+    aliases: tuple[str, ...] = ()
+
+
+COMMANDS = (
+    Command("back", "escape", MOVE, "back", "Leave full screen, the search, the pane or the filter"),
+    Command("next-pane", "tab", MOVE, "pane", "Go to the next pane"),
+    Command("previous-pane", "shift+tab", MOVE, "pane", "Go to the previous pane"),
+    Command("filter", "/", MOVE, "filter", "Filter the list, or search the pane", "TEXT"),
+    Command("next-match", "n", MOVE, "next", "Go to the next match"),
+    Command("previous-match", "N", MOVE, "previous", "Go to the previous match"),
+    Command("command", ":", MOVE, "command", "Type a command; tab completes it"),
+    Command("ns", "", MOVE, "namespace", "Show one namespace, or `all`", "NAME", ("namespace",)),
+    Command("ctx", "", MOVE, "context", "Switch to another context", "NAME", ("context",)),
+    Command("sort", "", MOVE, "sort", "Sort the objects by a column; again to reverse", "COLUMN"),
+    Command("help", "?", MOVE, "help", "Show this help"),
+    Command("quit", "q", MOVE, "quit", "Quit (also ctrl+c)", aliases=("q", "q!", "exit")),
+    Command("view", "v", VIEW, "view", "Switch between causes and all objects"),
+    Command("why", "i", VIEW, "why", "Why: the cause, its evidence and the next step"),
+    Command("details", "d", VIEW, "details", "Conditions and details"),
+    Command("events", "e", VIEW, "events", "Events of the object and its runner"),
+    Command("runner-log", "l", VIEW, "log", "Runner log, live or recorded", aliases=("logs",)),
+    Command("controller-log", "L", VIEW, "controller", "The controller's log for this object"),
+    Command("plan", "p", VIEW, "plan", "The plan diff"),
+    Command("yaml", "y", VIEW, "yaml", "YAML, with secrets masked"),
+    Command("dependencies", "x", VIEW, "dependencies", "The dependency graph"),
+    Command("timeline", "T", VIEW, "timeline", "What happened; again for this object alone"),
+    Command("doctor", "D", VIEW, "doctor", "Check this object's set-up, then the cluster's"),
+    Command("full-screen", "f", VIEW, "full screen", "Give the pane the whole screen"),
+    Command("warnings", "!", VIEW, "warnings", "List what cannot be read, and recent messages"),
+    Command("theme", "", VIEW, "theme", "dark, light or high-contrast", "NAME"),
+    Command("copy", "c", TAKE, "copy", "Copy the pane to the clipboard (OSC 52)"),
+    Command("save", "ctrl+s", TAKE, "save", "Save the pane to a file"),
+    Command("bundle", "b", TAKE, "bundle", "Write a redacted support bundle of the selected row"),
+    Command("bundle-all", "B", TAKE, "bundle all", "Write a bundle of everything in the list"),
+    Command("handover", "H", TAKE, "handover", "Save a handover note in Markdown"),
+    Command("git", "ctrl+g", TAKE, "for Git", "Show the change to commit instead of a write"),
+    Command("approve", "a", WRITE, "approve", "Review the plan, then approve it"),
+    Command("suspend", "s", WRITE, "suspend", "Suspend"),
+    Command("resume", "r", WRITE, "resume", "Resume"),
+    Command("reconcile", "R", WRITE, "reconcile", "Ask for a pass now"),
+    Command("replan", "P", WRITE, "re-plan", "Plan again"),
+    Command("unlock", "u", WRITE, "unlock", "Judge the state lock, then break it"),
+    Command("freeze", "F", WRITE, "freeze", "Freeze or thaw", aliases=("thaw",)),
+    Command("withdraw", "W", WRITE, "withdraw", "Clear a left-over approval"),
+    Command("reset-unlock", "", WRITE, "reset-unlock", "Reset the unlock fields"),
+    Command("unstick", "", WRITE, "unstick", "Remove a stuck finalizer"),
+    Command("discard", "", WRITE, "discard", "Discard a waiting HCP run"),
+    Command("cancel", "", WRITE, "cancel", "Cancel a running HCP run"),
+    Command("state", "", WRITE, "state", "Suspend, and show how to work on the state by hand"),
+    Command("down", "down,j", LIST, "down", "Down"),
+    Command("up", "up,k", LIST, "up", "Up"),
+    Command("page-down", "pagedown", LIST, "page", "A page down"),
+    Command("page-up", "pageup", LIST, "page", "A page up"),
+    Command("top", "g,home", LIST, "top", "To the top"),
+    Command("bottom", "G,end", LIST, "bottom", "To the bottom; a log follows from there"),
+    Command("open", "enter", LIST, "open", "Open a cause's objects, or an object's pane"),
+    Command("next-sort", "o", LIST, "sort", "Sort by the next column"),
+    Command("wrap", "w", TEXT, "wrap", "Wrap long lines, or scroll sideways"),
+    Command("follow", "space", LOG, "follow", "Follow, or hold still"),
+    Command("timestamps", "t", LOG, "times", "Show times and Pods"),
+    Command("previous-container", "-", LOG, "previous", "The container before its last restart"),
+    Command("fold", "z", LOG, "fold", "Fold or unfold floods of TRACE lines"),
+    Command("older-run", "[", LOG, "older run", "An older run"),
+    Command("newer-run", "]", LOG, "newer run", "A newer run"),
+)
+BY_NAME = {name: command for command in COMMANDS for name in (command.name, *command.aliases)}
+_RESERVED = ("ctrl+c", "ctrl+z", "ctrl+d", "ctrl+a", "ctrl+b")
+
+
+def _textual_keys(keys: str) -> str:
+    return ",".join(_character_to_key(key) if len(key) == 1 else key for key in keys.split(","))
+
+
+def bind(name: str, action: str = "") -> Binding:
+    """A command without a key gets one that no terminal sends, so that the settings can give it another."""
+    command = BY_NAME[name]
+    keys = _textual_keys(command.keys) if command.keys else f"unbound-{name}"
+    return Binding(keys, action or name.replace("-", "_"), command.help, show=False, id=name)
+
+
+def screen_bindings() -> list[BindingType]:
+    return [
+        bind(command.name, f"run('{command.name}')") for command in COMMANDS if command.group in SCREEN_GROUPS
+    ]
+
+
+class Keymap:
+    """The keys in force: the table's, and those of the settings."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._keys = {command.name: command.keys for command in COMMANDS} | settings.keys
+        for name, keys in settings.keys.items():
+            if problem := self._problem(name, keys):
+                raise UsageError(f"{settings.path}: `keys.{name}`: {problem}")
+        self.overrides: Mapping[str, str] = {
+            name: _textual_keys(keys) for name, keys in settings.keys.items()
+        }
+
+    def _problem(self, name: str, keys: str) -> str:
+        if name not in BY_NAME or BY_NAME[name].name != name:
+            return "there is no such command; docs/keys.md lists them"
+        for key in keys.split(","):
+            last = key.rpartition("+")[2] or key
+            if key in _RESERVED:
+                return f"{key} is reserved"
+            if len(last) != 1 and key not in {known.value for known in Keys} and not key_to_character(last):
+                return f"{key!r} is not a key; write it like `x`, `f5` or `ctrl+x`"
+            for other in COMMANDS:
+                if other.name != name and key in self._keys[other.name].split(","):
+                    return f"{key} is the key of `{other.name}`: give that another too"
+        return ""
+
+    def keys(self, name: str) -> list[str]:
+        return [{"escape": "esc"}.get(key, key) for key in self._keys[name].split(",") if key]
+
+    def key(self, name: str) -> str:
+        """The first key, or the `:` command if there is none."""
+        return next(iter(self.keys(name)), f":{name}") if name in self._keys else ""

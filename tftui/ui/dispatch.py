@@ -1,0 +1,230 @@
+"""Runs a command of the table, whether it came by key, by `:` or from the palette."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from inspect import isawaitable
+
+from rich.text import Text
+from textual.message import Message
+
+from tftui.errors import TftuiError, UsageError
+from tftui.model.proposal import Action
+from tftui.model.stack import Stack
+from tftui.text.safe import one_line, plural
+from tftui.ui.commands import BY_NAME, COMMANDS, SCREEN_GROUPS, WRITE
+from tftui.ui.connection import Connection
+from tftui.ui.flows.desk import Desk
+from tftui.ui.navigation import Navigation
+from tftui.ui.panes.area import TABS
+from tftui.ui.themes import LOOKS
+from tftui.ui.widgets.header import problems
+from tftui.ui.widgets.object_table import SORT_KEYS
+
+_NAMESPACE = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
+
+
+class ContextChosen(Message):
+    def __init__(self, context: str) -> None:
+        super().__init__()
+        self.context = context
+
+
+class Dispatcher:
+    """Flows are imported when first used, which keeps them out of the start-up."""
+
+    def __init__(self, desk: Desk, navigation: Navigation, connection: Connection) -> None:
+        self._desk = desk
+        self._navigation = navigation
+        self._connection = connection
+        self._lists = navigation.lists
+        self._namespaces: set[str] = set()
+        self.handlers: dict[str, Callable[[], Awaitable[None] | None]] = {
+            **{name: partial(navigation.open_pane, name) for name in TABS},
+            **{action.value: partial(self._write, action) for action in Action if action.value in BY_NAME},
+            "back": navigation.back,
+            "next-pane": partial(navigation.cycle, 1),
+            "previous-pane": partial(navigation.cycle, -1),
+            "filter": navigation.filter_or_search,
+            "next-match": partial(navigation.next_match, 1),
+            "previous-match": partial(navigation.next_match, -1),
+            "view": navigation.toggle_view,
+            "full-screen": navigation.toggle_full_screen,
+            "timeline": self._timeline,
+            "command": self._command_prompt,
+            "help": self._help,
+            "warnings": self._warnings,
+            "quit": desk.screen.app.exit,
+            "freeze": self._freeze,
+            "state": self._state,
+            "git": self._git,
+            "copy": partial(self._take_pane, copy=True),
+            "save": partial(self._take_pane, copy=False),
+            "bundle": partial(self._bundle, everything=False),
+            "bundle-all": partial(self._bundle, everything=True),
+            "handover": self._handover,
+        }
+        self.choices: dict[str, tuple[Callable[[], Iterable[str]], Callable[[str], None]]] = {
+            "ns": (self._known_namespaces, self._show_namespace),
+            "ctx": (desk.bench.contexts, self._switch_context),
+            "sort": (SORT_KEYS.keys, self._sort),
+            "theme": (LOOKS.keys, partial(setattr, desk.screen.app, "theme")),
+        }
+        """Commands that take one of several values: where those come from, and what is done with one."""
+
+    async def run(self, name: str, argument: str = "", *, by_key: bool = False) -> None:
+        command = BY_NAME.get(name)
+        try:
+            if command is None or command.group not in SCREEN_GROUPS:
+                raise UsageError(
+                    f"No command is called {one_line(name, 40)}. {self._desk.keymap.key('help')} lists them."
+                )
+            if by_key and command.group == WRITE and self._navigation.in_log:
+                self._desk.messages.say("Write keys do nothing in a log. esc leaves it.")
+            elif command.name in self.choices:
+                await self._choose(command.name, argument)
+            elif command.name == "filter":
+                await self._navigation.filter_or_search(argument)
+            elif argument:
+                raise UsageError(f":{command.name} takes no argument: it acts on the selected row")
+            elif isawaitable(result := self.handlers[command.name]()):
+                await result
+        except TftuiError as error:
+            self._desk.messages.complain(error)
+
+    async def _start(self, flow: Callable[[], Awaitable[None]]) -> None:
+        self._desk.start(flow)
+        # The flow puts up its dialog in its first step, which must come before the next key.
+        for _ in range(3):
+            await asyncio.sleep(0)
+
+    async def _command_prompt(self) -> None:
+        def ended(text: str | None) -> None:
+            if text and text.strip():
+                name, _, argument = text.strip().partition(" ")
+                self._desk.screen.call_next(self.run, name, argument.strip())
+
+        await self._navigation.prompt(
+            ":", "ns, ctx, sort, unstick, ... tab completes", ended, None, self._completions
+        )
+
+    def _completions(self, typed: str) -> Iterable[str]:
+        name, space, _ = typed.partition(" ")
+        if not space:
+            names = (command.name for command in COMMANDS if command.group in SCREEN_GROUPS)
+            return () if typed in BY_NAME else sorted(names, key=len)
+        values = self.choices.get(BY_NAME[name].name if name in BY_NAME else "")
+        with suppress(TftuiError):
+            return [f"{name} {value}" for value in values[0]()] if values else ()
+        return ()
+
+    async def _choose(self, name: str, value: str) -> None:
+        from tftui.ui.screens.simple import Choose
+
+        offered, apply = self.choices[name]
+        values = list(offered())
+        if value and name != "ns" and value not in values:
+            raise UsageError(f":{name} takes one of: {', '.join(values) or 'nothing here'}")
+        if value:
+            return apply(value)
+        if not values:
+            raise UsageError(f":{name} has nothing to choose from here")
+
+        async def choose() -> None:
+            if chosen := await self._desk.ask(
+                Choose(BY_NAME[name].help.replace("`", ""), {item: item for item in values})
+            ):
+                apply(chosen)
+
+        return await self._start(choose)
+
+    def _known_namespaces(self) -> list[str]:
+        bench = self._desk.bench
+        self._namespaces |= {ref.namespace for ref in bench.fleet.stacks} | {bench.identity.namespace}
+        return ["all", *sorted(self._namespaces)]
+
+    def _show_namespace(self, name: str) -> None:
+        if not _NAMESPACE.fullmatch(name):
+            raise UsageError(f"{one_line(name, 70)} cannot be a namespace")
+        self._connection.show_namespace(None if name == "all" else name)
+
+    def _switch_context(self, name: str) -> None:
+        self._desk.screen.post_message(ContextChosen(name))
+
+    def _sort(self, column: str) -> None:
+        if self._lists.view != "objects":
+            self._navigation.show_view("objects")
+        self._lists.objects.sort_by(column)
+
+    async def _timeline(self) -> None:
+        from tftui.ui.panes.timeline import TimelinePane
+
+        if isinstance(pane := self._navigation.focused_pane, TimelinePane):
+            pane.toggle_scope()
+        else:
+            await self._navigation.open_pane("timeline")
+
+    def _help(self) -> None:
+        from tftui.ui.reference import help_lines
+
+        self._tell("Keys and commands", help_lines(self._desk.keymap))
+
+    def _warnings(self) -> None:
+        lines = [Text(problem, "yellow") for problem in problems(self._desk.bench)]
+        past = list(reversed(self._desk.messages.past))
+        self._tell("Warnings and messages", [*(lines or [Text("Everything can be read.", "dim")]), *past])
+
+    def _tell(self, title: str, lines: list[Text]) -> None:
+        from tftui.ui.screens.simple import Notice
+
+        self._desk.ask(Notice(title, lines))
+
+    def _target(self) -> Stack:
+        """A write is bound to this very object, so a row of several has none."""
+        stack, count = self._lists.selected, len(self._lists.selected_refs)
+        if count > 1:
+            raise UsageError(f"This cause has {plural(count, 'object')}: open it with enter, and choose one")
+        if stack is None:
+            raise UsageError("No object is selected")
+        return stack
+
+    async def _write(self, action: Action) -> None:
+        from tftui.ui.flows.writes import write
+
+        await self._start(partial(write, self._desk, self._target(), action))
+
+    async def _state(self) -> None:
+        from tftui.ui.flows.writes import state_by_hand
+
+        await self._start(partial(state_by_hand, self._desk, self._target()))
+
+    async def _git(self) -> None:
+        from tftui.ui.flows.writes import change_for_git
+
+        await self._start(partial(change_for_git, self._desk, self._target()))
+
+    async def _freeze(self) -> None:
+        from tftui.ui.flows.freezes import freeze_or_thaw
+
+        await self._start(partial(freeze_or_thaw, self._desk, self._lists.selected, self._lists.listed))
+
+    async def _take_pane(self, *, copy: bool) -> None:
+        from tftui.ui.flows import take_away
+
+        flow = take_away.copy if copy else take_away.save
+        await self._start(partial(flow, self._desk, await self._navigation.current_pane()))
+
+    async def _bundle(self, *, everything: bool) -> None:
+        from tftui.ui.flows.take_away import bundle
+
+        lists = self._lists
+        await self._start(
+            partial(bundle, self._desk, lists.listed if everything else lists.stacks(lists.selected_refs))
+        )
+
+    async def _handover(self) -> None:
+        from tftui.ui.flows.take_away import save_handover
+
+        await self._start(partial(save_handover, self._desk))

@@ -1,0 +1,60 @@
+"""Applies keys strictly in order.
+
+Textual sends each key to whatever has focus when it arrives. Over a slow link a whole word arrives at once,
+before the first key has opened the filter, and its letters would run as commands.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Protocol, runtime_checkable
+
+from textual import events
+from textual.app import App
+from textual.message_pump import MessagePump
+
+_LONGEST_WAIT = 2.0
+
+
+@runtime_checkable
+class Guarded(Protocol):
+    def accepts(self, event: events.Key | events.Paste) -> bool:
+        """False for input that was typed before the screen could be read."""
+
+
+class Keyboard:
+    def __init__(self, app: App[None], deliver: Callable[[events.Event], Awaitable[None]]) -> None:
+        self._app = app
+        self._deliver = deliver
+        self._typed: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+
+    def put(self, event: events.Key | events.Paste) -> None:
+        self._typed.put_nowait(event)
+
+    async def idle(self) -> None:
+        await self._typed.join()
+
+    async def run(self) -> None:
+        while True:
+            event = await self._typed.get()
+            screen = self._app.screen
+            if not isinstance(screen, Guarded) or screen.accepts(event):
+                await self._deliver(event)
+                # Once for the key and its binding, and once for the messages that those have sent.
+                await self._drain()
+                await self._drain()
+            self._typed.task_done()
+
+    async def _drain(self) -> None:
+        """Wait for each queue on the way that an event bubbles up."""
+        app = self._app
+        path: list[MessagePump] = [*(app.focused or app.screen).ancestors_with_self]
+        for pump in path:
+            reached = asyncio.Event()
+            if pump.call_later(reached.set):
+                waiting = asyncio.create_task(reached.wait())
+                # A widget that is being removed never answers, but its task ends.
+                ending = [pump.task] if pump is not app else []
+                await asyncio.wait(
+                    [waiting, *ending], timeout=_LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED
+                )
+                waiting.cancel()

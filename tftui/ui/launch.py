@@ -1,0 +1,28 @@
+"""Starts the console on a real terminal."""
+
+import asyncio
+import signal
+from contextlib import AbstractContextManager
+
+from tftui.settings import Settings
+from tftui.ui.app import Console
+from tftui.workbench import Options, Workbench
+
+
+def run_console(options: Options, settings: Settings, *, view: str | None, mouse: bool) -> int:
+    """A bad configuration raises before the terminal is touched."""
+
+    def lend_terminal() -> AbstractContextManager[None]:
+        return console.suspend()
+
+    def open_bench(chosen: Options) -> Workbench:
+        return Workbench.open(chosen, settings, lend_terminal)
+
+    async def run() -> None:
+        for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(ending, console.exit)
+        await console.run_async(mouse=mouse)
+
+    console = Console(open_bench(options), open_bench, view)
+    asyncio.run(run())
+    return console.return_code or 0

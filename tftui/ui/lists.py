@@ -1,0 +1,130 @@
+"""The upper half of the screen: causes or objects, filtered."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from tftui.fleet.filters import parse_filter
+from tftui.model.finding import Finding
+from tftui.model.stack import Ref, Stack
+from tftui.ui.widgets.cause_list import CauseList
+from tftui.ui.widgets.object_table import ObjectTable
+from tftui.ui.widgets.rows import Rows
+from tftui.workbench import Workbench
+
+
+class Lists(Container):
+    def __init__(self, bench: Workbench, view: str) -> None:
+        super().__init__()
+        self.view = view
+        self.filter_text = ""
+        self.objects = ObjectTable(bench.fleet.stacks, bench.masking.headline, bench.clock)
+        self.causes = CauseList(bench.fleet.stacks, bench.clock)
+        self._bench = bench
+        self._fleet = bench.fleet
+        self._filter = parse_filter("")
+        self._opened: Finding | None = None
+        """The cause whose objects the table is limited to."""
+        self._members: frozenset[Ref] | None = None
+
+    def compose(self) -> ComposeResult:
+        self._display()
+        yield self.causes
+        yield self.objects
+
+    @property
+    def active(self) -> Rows[Any]:
+        return self.causes if self.view == "causes" else self.objects
+
+    @property
+    def selected_refs(self) -> tuple[Ref, ...]:
+        """The objects that the selected row stands for."""
+        if self.view == "causes":
+            return self.causes.finding.objects if self.causes.finding else ()
+        return (self.objects.selected,) if self.objects.selected else ()
+
+    @property
+    def selected(self) -> Stack | None:
+        return next(iter(self.stacks(self.selected_refs[:1])), None)
+
+    @property
+    def listed(self) -> list[Stack]:
+        """Every object in scope that the filter lets through."""
+        return self.stacks(self.objects.keys)
+
+    def stacks(self, refs: Iterable[Ref]) -> list[Stack]:
+        return [stack for ref in refs if (stack := self._fleet.stacks.get(ref))]
+
+    def show(self, view: str) -> None:
+        """The cursor stays with its object."""
+        selected = self.selected
+        self.view, self._opened, self._members = view, None, None
+        self._display()
+        self.update(self._fleet.stacks)
+        if selected and view == "objects":
+            self.objects.select(selected.ref)
+
+    def open_cause(self) -> bool:
+        """Show the objects of the selected cause. False if it has only one."""
+        finding = self.causes.finding
+        if self.view != "causes" or finding is None or len(finding.objects) + len(finding.blocked) < 2:
+            return False
+        self.show("objects")
+        self._opened, self._members = finding, frozenset((*finding.objects, *finding.blocked))
+        self.update(self._fleet.stacks)
+        return True
+
+    def back(self) -> bool:
+        if self.filter_text:
+            self.set_filter("")
+        elif self._opened:
+            self.show("causes")
+        else:
+            return False
+        return True
+
+    def set_filter(self, text: str) -> None:
+        """Raises `UsageError`, and then leaves the filter as it was."""
+        self._filter, self.filter_text = parse_filter(text), text.strip()
+        self.update(self._fleet.stacks)
+
+    def update(self, changed: Iterable[Ref], *, hold: bool = True) -> None:
+        """`hold` is False while rows are still arriving, when the top row is the one to be on."""
+        caption = f"/{self.filter_text}" if self.filter_text else ""
+        self.causes.caption = caption
+        self.objects.caption = " ".join(filter(None, (self._opened.title if self._opened else "", caption)))
+        self.active.placeholder = self._placeholder()
+        self.objects.update({ref: self._wants(ref) for ref in changed}, hold=hold)
+        if self.view == "causes":
+            self.causes.show(
+                [item for item in self._bench.causes.grouped() if self._wants_cause(item)], hold=hold
+            )
+
+    def _display(self) -> None:
+        self.causes.display, self.objects.display = self.view == "causes", self.view == "objects"
+
+    def _wants(self, ref: Ref) -> bool:
+        stack = self._fleet.stacks.get(ref)
+        if stack is None or (self._members is not None and ref not in self._members):
+            return False
+        return not self.filter_text or self._filter((stack,), "")
+
+    def _wants_cause(self, finding: Finding) -> bool:
+        text = f"{finding.title} {finding.summary} {finding.cause}"
+        return not self.filter_text or self._filter(self.stacks((*finding.objects, *finding.blocked)), text)
+
+    def _placeholder(self) -> str:
+        link = self._fleet.link
+        if not self._fleet.stacks and link.status not in ("live", "polling"):
+            return link.detail or "Loading..."
+        if not self._fleet.stacks:
+            return (
+                f"No Terraform objects in {self._fleet.namespace or 'any namespace'}. "
+                ":ns changes the namespace."
+            )
+        if self.filter_text:
+            among = "cause" if self.view == "causes" else "object"
+            return f"No {among} matches /{self.filter_text}. esc clears the filter, and v switches the view."
+        return "Nothing needs attention. v shows all objects." if self.view == "causes" else "They are gone."

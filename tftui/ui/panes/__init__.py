@@ -1,0 +1,1 @@
+"""The panes that follow the selected object."""

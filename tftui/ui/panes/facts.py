@@ -1,0 +1,96 @@
+"""The panes that show an object as it is: conditions and details, events, YAML, dependencies."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from rich.text import Text
+
+from tftui.diagnosis.dependencies import dependency_tree
+from tftui.errors import TftuiError
+from tftui.model.evidence import Event
+from tftui.model.stack import Phase, Stack
+from tftui.render import objects
+from tftui.render.findings import gap_lines
+from tftui.render.proposals import lock_lines
+from tftui.render.yaml_text import highlight_yaml, to_yaml
+from tftui.ui.panes.pane import TextPane
+
+_AGES_SECONDS = 60
+_REMOTE_SECONDS = 10
+_NEIGHBOURS_SECONDS = 1
+
+
+class DetailsPane(TextPane):
+    TITLE = "Conditions"
+
+    async def follow(self, stack: Stack) -> None:
+        rest: list[Text] = []
+        async with self.changes(stack, _REMOTE_SECONDS) as states:
+            async for now in states:
+                # The conditions are at hand; the rest may take a request.
+                self._show(now, rest)
+                rest = await self._read(now)
+                self._show(now, rest)
+
+    def _show(self, stack: Stack, rest: list[Text]) -> None:
+        self.show_redacted(
+            [*objects.condition_lines(stack, self.bench.clock()), *rest, *objects.message_lines(stack)]
+        )
+
+    async def _read(self, stack: Stack) -> list[Text]:
+        inspector, lines = self.bench.inspector, []
+        try:
+            if stack.phase is not Phase.READY and (lock := await inspector.lock(stack)):
+                lines += lock_lines(lock, self.bench.clock())
+        except TftuiError as error:
+            lines += gap_lines([str(error)])
+        return lines + objects.detail_lines(stack, await inspector.details(stack))
+
+
+class EventsPane(TextPane):
+    TITLE = "Events"
+
+    _events: Sequence[Event] = ()
+    _problem = ""
+
+    async def follow(self, stack: Stack) -> None:
+        async with aclosing(self.bench.feeds.events(stack)) as states:
+            async for self._events, self._problem in states:
+                self._draw()
+
+    def on_mount(self) -> None:
+        self.set_interval(_AGES_SECONDS, lambda: self._draw() if self._events else None)
+
+    def reset(self) -> None:
+        self._events, self._problem = [], ""
+        super().reset()
+
+    def _draw(self) -> None:
+        lines = [
+            *gap_lines([self._problem] * bool(self._problem)),
+            *objects.event_lines(self._events, self.bench.clock()),
+        ]
+        self.show_redacted(lines or [Text("No events. The cluster keeps them for about an hour.", "dim")])
+
+
+class YamlPane(TextPane):
+    TITLE = "YAML"
+    SUFFIX = "yaml"
+
+    async def follow(self, stack: Stack) -> None:
+        async with self.changes(stack) as states:
+            async for now in states:
+                self.show([Text(line) for line in to_yaml(self.bench.masking.document(now)).splitlines()])
+
+    def styled(self, index: int, start: int, end: int) -> Text:
+        text = super().styled(index, start, end)
+        return highlight_yaml(text.plain) if start == 0 and not text.spans else text
+
+
+class DependenciesPane(TextPane):
+    TITLE = "Dependencies"
+
+    async def follow(self, stack: Stack) -> None:
+        async with self.changes(stack, _NEIGHBOURS_SECONDS) as states:
+            async for now in states:
+                self.show(objects.dependency_lines(dependency_tree(self.bench.fleet.stacks, now.ref)))

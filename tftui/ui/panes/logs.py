@@ -1,0 +1,91 @@
+"""The runner's log and the controller's."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from tftui.fleet.feeds import LogRequest, LogUpdate
+from tftui.model.stack import Stack
+from tftui.ui.commands import bind
+from tftui.ui.panes.pane import Pane
+from tftui.ui.widgets.log_view import MOST_LINES, LogView
+
+
+class LogPane(LogView, Pane):
+    SUFFIX = "log"
+    HINTS: ClassVar[Sequence[str]] = ("follow", "wrap", "timestamps", "previous-container")
+    BINDINGS: ClassVar[list[BindingType]] = [bind("previous-container")]
+    EMPTY: ClassVar[str]
+
+    _previous = False
+    _run = 0
+    _status = ""
+
+    def updates(self, stack: Stack, request: LogRequest) -> AsyncGenerator[LogUpdate, None]:
+        raise NotImplementedError
+
+    def point_at(self, stack: Stack | None) -> None:
+        if (stack and stack.uid) != (self.stack and self.stack.uid):
+            self._previous, self._run = False, 0
+        super().point_at(stack)
+
+    async def follow(self, stack: Stack) -> None:
+        request = LogRequest(follow=True, previous=self._previous, run=self._run, tail=MOST_LINES)
+        first = True
+        async with aclosing(self.updates(stack, request)) as updates:
+            async for update in updates:
+                if update.restart or first:
+                    self.clear()
+                first = False
+                self.add(update.lines)
+                if update.status is not None:
+                    # A short status names the source; a long one says why there is nothing to show.
+                    is_sentence = update.trouble or update.status.endswith(".")
+                    self.explain_emptiness(
+                        update.status if is_sentence else self.EMPTY, trouble=update.trouble
+                    )
+                    self._status = update.status if update.trouble or not is_sentence else ""
+                    self.state_changed()
+
+    def notice(self, text: str, *, trouble: bool = False) -> None:
+        self.explain_emptiness(text, trouble=trouble)
+        self._status = text if trouble else ""
+        self.state_changed()
+
+    def reset(self) -> None:
+        self.clear()
+        super().reset()
+
+    def state_changed(self) -> None:
+        dropped = f"{self.dropped:,} lines dropped" if self.dropped else ""
+        self.caption("" if self.following else "PAUSED", dropped, "previous" * self._previous, self._status)
+
+    def action_previous_container(self) -> None:
+        self._previous = not self._previous
+        self.restart()
+
+
+class RunnerLogPane(LogPane):
+    TITLE = "Runner"
+    EMPTY = "The runner has written nothing yet."
+    HINTS = (*LogPane.HINTS, "older-run", "fold")
+    BINDINGS: ClassVar[list[BindingType]] = [bind("older-run", "step(1)"), bind("newer-run", "step(-1)")]
+
+    def updates(self, stack: Stack, request: LogRequest) -> AsyncGenerator[LogUpdate, None]:
+        return self.bench.feeds.runner_log(stack, request)
+
+    def action_step(self, back: int) -> None:
+        self._run = max(0, self._run + back)
+        self.restart()
+
+
+class ControllerLogPane(LogPane):
+    TITLE = "Controller"
+    EMPTY = "The controller's recent log says nothing of this object."
+
+    names_origins = True
+
+    def updates(self, stack: Stack, request: LogRequest) -> AsyncGenerator[LogUpdate, None]:
+        return self.bench.feeds.controller_log(stack, request)

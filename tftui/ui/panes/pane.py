@@ -1,0 +1,116 @@
+"""What all panes share: each follows one object, in a worker that the next selection replaces."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import ClassVar
+
+from rich.text import Text
+from textual import work
+from textual.content import Content
+from textual.widget import Widget
+
+from tftui.errors import TftuiError
+from tftui.model.stack import Stack
+from tftui.text.safe import one_line
+from tftui.ui.commands import Keymap
+from tftui.ui.widgets.text_view import TextView
+from tftui.workbench import Workbench
+
+_log = logging.getLogger(__name__)
+_RETRY_SECONDS = 5
+
+
+class Pane(Widget):
+    """Mixed into a view. The view supplies `find`, `next_match` and `export`."""
+
+    TITLE: ClassVar[str]
+    HINTS: ClassVar[Sequence[str]] = ("wrap",)
+    """Commands for the footer."""
+    OWN_HINTS: ClassVar[Sequence[tuple[str, str]]] = ()
+    """Keys for the footer that the view binds itself."""
+    SUFFIX: ClassVar[str] = "txt"
+
+    bench: Workbench
+    keymap: Keymap
+    stack: Stack | None = None
+    _watching = False
+
+    async def follow(self, stack: Stack) -> None:
+        """Keep the view current until cancelled. A `TftuiError` is shown, and it is called again."""
+        raise NotImplementedError
+
+    async def follow_fleet(self) -> None:
+        """The same, while no object is selected."""
+        self.notice("Nothing is selected.")
+
+    def notice(self, text: str, *, trouble: bool = False) -> None:
+        """Words in place of the content."""
+        raise NotImplementedError
+
+    def reset(self) -> None:
+        self.notice("Loading...")
+
+    def find(self, text: str) -> int:
+        raise NotImplementedError
+
+    def next_match(self, step: int) -> None:
+        raise NotImplementedError
+
+    def export(self) -> str:
+        raise NotImplementedError
+
+    def caption(self, *notes: str) -> None:
+        self.border_title = Content(one_line(" · ".join(filter(None, (self.TITLE, *notes)))))
+
+    def point_at(self, stack: Stack | None) -> None:
+        """Does nothing if it is the same object."""
+        if not self._watching or (stack and stack.uid) != (self.stack and self.stack.uid):
+            self.stack = stack
+            self.restart()
+
+    def restart(self) -> None:
+        self._watching = True
+        self.caption()
+        self.reset()
+        self._keep_following()
+
+    def rest(self) -> None:
+        """A hidden pane reads nothing."""
+        self._watching = False
+        self.workers.cancel_group(self, "follow")
+
+    @work(group="follow", exclusive=True)
+    async def _keep_following(self) -> None:
+        while True:
+            try:
+                return await (self.follow(self.stack) if self.stack else self.follow_fleet())
+            except TftuiError as error:
+                self.notice(str(error), trouble=True)
+            except Exception as error:
+                _log.exception("the %s pane failed", self.TITLE)
+                return self.notice(f"Internal error ({type(error).__name__}). --debug logs it.", trouble=True)
+            await asyncio.sleep(_RETRY_SECONDS)
+            self.stack = self.stack and self.bench.fleet.stacks.get(self.stack.ref, self.stack)
+
+    def changes(self, stack: Stack, every: float | None = None) -> aclosing[AsyncGenerator[Stack, None]]:
+        return aclosing(self.bench.fleet.follow(stack.ref, every=every))
+
+
+class TextPane(TextView, Pane):
+    def notice(self, text: str, *, trouble: bool = False) -> None:
+        self.show([Text(text, "yellow" if trouble else "dim")])
+
+    def reset(self) -> None:
+        self.scroll_home(animate=False, immediate=True)
+        super().reset()
+
+    def show_redacted(self, lines: Sequence[Text]) -> None:
+        """For lines made from an object's own text. One that held a secret loses its colours."""
+        if self.stack:
+            self.bench.masking.learn(self.stack)
+        masked = self.bench.masking.redactor.lines([line.plain for line in lines]) if lines else []
+        self.show(
+            [line if text == line.plain else Text(text) for line, text in zip(lines, masked, strict=True)]
+        )

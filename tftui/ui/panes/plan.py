@@ -1,0 +1,37 @@
+"""The selected object's plan."""
+
+from rich.text import Text
+
+from tftui.model.plans import StoredPlan
+from tftui.model.stack import Stack
+from tftui.render.stored_plans import plan_heading
+from tftui.ui.panes.pane import Pane
+from tftui.ui.plan.view import PlanView
+from tftui.workbench import Workbench
+
+_REVIEW_SECONDS = 15
+
+
+async def show_stored(view: PlanView, stored: StoredPlan, bench: Workbench, stack: Stack) -> None:
+    heading = plan_heading(stored, bench.clock())
+    if stored.plan is None:
+        view.show_notice(heading)
+    else:
+        view.show(await bench.masking.plan(stack, stored.plan), heading)
+
+
+class PlanPane(PlanView, Pane):
+    TITLE = "Plan"
+    HINTS = ()
+    OWN_HINTS = (("] [", "change"), ("enter", "fold"), ("o", "raw"), ("m", "group"), ("z", "unchanged"))
+
+    async def follow(self, stack: Stack) -> None:
+        async with self.changes(stack, _REVIEW_SECONDS) as states:
+            async for now in states:
+                if stored := await self.bench.inspector.plan(now):
+                    await show_stored(self, stored, self.bench, now)
+                else:
+                    self.notice(f"{now.ref} has no stored plan. {self.keymap.key('replan')} asks for one.")
+
+    def notice(self, text: str, *, trouble: bool = False) -> None:
+        self.show_notice([Text(text, "yellow" if trouble else "dim")])

@@ -1,0 +1,56 @@
+"""What is wrong with the object, the evidence, and the next step."""
+
+import asyncio
+
+from msgspec import structs
+from rich.text import Text
+
+from tftui.fleet.causes import Diagnosis
+from tftui.model.finding import Finding
+from tftui.model.stack import Phase, Stack
+from tftui.render.findings import finding_lines, gap_lines
+from tftui.render.phases import phase_style
+from tftui.ui.panes.pane import TextPane
+
+_LINGER_SECONDS = 0.25
+_REVIEW_SECONDS = 30
+
+
+class WhyPane(TextPane):
+    TITLE = "Why"
+
+    async def follow(self, stack: Stack) -> None:
+        causes = self.bench.causes
+        async with self.changes(stack, _REVIEW_SECONDS) as states:
+            async for now in states:
+                self._show(now, causes.first_look(now))
+                if now.phase is not Phase.READY:
+                    # No evidence is fetched for a row that the cursor only passes.
+                    await asyncio.sleep(_LINGER_SECONDS)
+                    self._show(now, await causes.explain(now))
+
+    async def follow_fleet(self) -> None:
+        findings = [finding for finding in self.bench.causes.grouped() if not finding.objects]
+        self.show(self._lines(findings) or [Text("Nothing is selected.", "dim")])
+
+    def _lines(self, findings: list[Finding]) -> list[Text]:
+        return [line for finding in findings for line in (*finding_lines(finding, self.keymap.key), Text())]
+
+    def _show(self, stack: Stack, diagnosis: Diagnosis) -> None:
+        # The row above may stand for many objects; the pane says which.
+        groups = {
+            finding.signature: finding
+            for finding in self.bench.causes.grouped()
+            if stack.ref in finding.objects
+        }
+        findings = [
+            structs.replace(finding, objects=group.objects, blocked=group.blocked)
+            if (group := groups.get(finding.signature))
+            else finding
+            for finding in diagnosis.findings
+        ]
+        calm = [
+            Text.assemble((stack.phase, phase_style(stack.phase)), " ", self.bench.masking.headline(stack)),
+            Text("No problem was found.", "dim"),
+        ]
+        self.show([*(self._lines(findings) or calm), *gap_lines(diagnosis.gaps)])

@@ -1,0 +1,92 @@
+"""What all dialogs share: they ignore whatever was typed before they could be read."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import ClassVar, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widget import Widget
+
+from tftui.text.safe import one_line
+from tftui.ui.widgets.bar import Bar
+from tftui.ui.widgets.hints import Hint, hints_line
+from tftui.ui.widgets.text_view import TextView
+
+T = TypeVar("T")
+
+
+class GuardedScreen(ModalScreen[T | None]):
+    """Ends with None if it is cancelled, which is possible at any time."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", show=False)]
+
+    _readable_since = math.inf
+
+    def accepts(self, event: events.Key | events.Paste) -> bool:
+        return event.time >= self._readable_since or (isinstance(event, events.Key) and event.key == "escape")
+
+    def disarm(self) -> None:
+        self._readable_since = math.inf
+
+    def arm(self) -> None:
+        """Take the keys that are typed once the screen, as it is now, has been drawn."""
+
+        def drawn() -> None:
+            self._readable_since = time.monotonic()
+
+        self.call_after_refresh(drawn)
+
+    @property
+    def armed(self) -> bool:
+        return self._readable_since != math.inf
+
+    def finish(self, result: T | None) -> None:
+        if self.is_current:
+            self.disarm()
+            self.dismiss(result)
+
+    def action_cancel(self) -> None:
+        self.finish(None)
+
+
+class Dialog(GuardedScreen[T]):
+    """A title, a text that scrolls, the subclass's own widgets, and key hints."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "scroll_text(1)", show=False),
+        Binding("up", "scroll_text(-1)", show=False),
+        Binding("pagedown", "scroll_text(8)", show=False),
+        Binding("pageup", "scroll_text(-8)", show=False),
+    ]
+
+    def __init__(self, title: str, lines: Sequence[Text] = ()) -> None:
+        super().__init__()
+        self.box = Vertical(id="box")
+        self.body = TextView(lines, id="body")
+        self.footer = Bar(lambda width: [hints_line(self.hints(), width)], id="dialog-hints")
+        self.retitle(title)
+
+    def hints(self) -> Sequence[Hint]:
+        return (("esc", "close"),)
+
+    def fields(self) -> Sequence[Widget]:
+        return ()
+
+    def retitle(self, title: str) -> None:
+        self.box.border_title = Content(one_line(title))
+
+    def compose(self) -> ComposeResult:
+        with self.box:
+            yield self.body
+            yield from self.fields()
+            yield self.footer
+
+    def action_scroll_text(self, rows: int) -> None:
+        self.body.action_move(rows)

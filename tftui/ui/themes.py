@@ -1,0 +1,67 @@
+"""The themes. Renderables use the named ANSI colours, and each theme says what those are."""
+
+from typing import NamedTuple
+
+from rich.color import parse_rgb_hex
+from rich.terminal_theme import TerminalTheme
+from textual.theme import Theme
+
+
+class Look(NamedTuple):
+    theme: Theme
+    palette: TerminalTheme
+
+
+def _look(name: str, *, dark: bool, ground: str, ink: str, panel: str, line: str, colours: str) -> Look:
+    """`colours` are red, green, yellow, blue, magenta and cyan."""
+    red, green, yellow, blue, magenta, cyan = colours.split()
+    theme = Theme(
+        name=name,
+        dark=dark,
+        primary=f"#{blue}",
+        accent=f"#{cyan}",
+        error=f"#{red}",
+        warning=f"#{yellow}",
+        success=f"#{green}",
+        foreground=f"#{ink}",
+        background=f"#{ground}",
+        surface=f"#{ground}",
+        panel=f"#{panel}",
+        variables={"rule": f"#{line}", "scrollbar": f"#{line}", "scrollbar-background": f"#{ground}"},
+    )
+    normal = [parse_rgb_hex(colour) for colour in (ground, red, green, yellow, blue, magenta, cyan, ink)]
+    return Look(theme, TerminalTheme(normal[0], normal[-1], [*normal]))
+
+
+LOOKS = {
+    look.theme.name: look
+    for look in (
+        _look(
+            "dark",
+            dark=True,
+            ground="14171c",
+            ink="d8dee6",
+            panel="2c3542",
+            line="7d8896",
+            colours="ff7b72 7ee787 e3b341 79b8ff d2a8ff 56d4dd",
+        ),
+        _look(
+            "light",
+            dark=False,
+            ground="fbfbf8",
+            ink="1f2328",
+            panel="d9e2ec",
+            line="6e7781",
+            colours="b3202a 116329 7d4e00 0550ae 8231b5 0b6570",
+        ),
+        _look(
+            "high-contrast",
+            dark=True,
+            ground="000000",
+            ink="ffffff",
+            panel="00308f",
+            line="ffffff",
+            colours="ff8080 00ff00 ffff00 99ccff ff99ff 00ffff",
+        ),
+    )
+}
