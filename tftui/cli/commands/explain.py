@@ -1,0 +1,24 @@
+"""`tftui explain`."""
+
+from contextlib import ExitStack
+
+from tftui.cli.call import Call
+from tftui.cli.files import label, reading
+from tftui.cli.findings import print_findings
+from tftui.diagnosis.explain import explain
+from tftui.errors import UsageError
+from tftui.fleet.masking import redacted_finding
+from tftui.text.redaction import Redactor
+
+
+def run(call: Call) -> int:
+    args = call.args
+    if args.file == args.last_good == "-":
+        raise UsageError("FILE and --last-good cannot both be stdin")
+    with ExitStack() as files:
+        last_good = files.enter_context(reading(args.last_good, call.out)) if args.last_good else None
+        findings = explain(files.enter_context(reading(args.file, call.out)), last_good)
+    redactor = Redactor()
+    redacted = [redacted_finding(finding, redactor) for finding in findings]
+    print_findings(call, redacted, [], f"No error found in {label(args.file)}.")
+    return 0

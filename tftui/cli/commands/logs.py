@@ -1,0 +1,140 @@
+"""`tftui logs`."""
+
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, aclosing
+from datetime import timedelta
+
+from tftui.cli.call import Call
+from tftui.cli.columns import Table
+from tftui.cli.session import in_background, on_bench, while_read
+from tftui.errors import TftuiError, UsageError
+from tftui.fleet.feeds import LogRequest, LogUpdate
+from tftui.model.evidence import LogLine
+from tftui.model.stack import Stack
+from tftui.text.safe import clean, one_line
+from tftui.text.times import format_time
+from tftui.workbench import Workbench
+
+_LEVEL_STYLES = {"error": "red", "warning": "yellow", "debug": "dim", "trace": "dim"}
+
+
+@on_bench
+async def run(call: Call, bench: Workbench) -> int:
+    args = call.args
+    if args.controller and (args.run or args.listing):
+        raise UsageError("The controller's log has no runs: --run and --list do not apply to --controller")
+    if args.listing and (args.follow or args.previous or args.run):
+        raise UsageError("--list prints no log, so --follow, --previous and --run do not apply to it")
+    if args.run and args.previous:
+        raise UsageError("--previous is about the live runner, so it does not apply to an earlier --run")
+    stack = await bench.find(args.name)
+    await (_list if args.listing else _print_log)(call, bench, stack)
+    return 0
+
+
+async def _print_log(call: Call, bench: Workbench, stack: Stack) -> None:
+    args = call.args
+    request = LogRequest(
+        follow=args.follow and bench.source.mode != "bundle",
+        previous=args.previous,
+        since=None if args.since is None else bench.clock() - timedelta(seconds=args.since),
+        tail=None if args.tail < 0 else args.tail,
+        run=args.run,
+    )
+    feed = bench.feeds.controller_log if args.controller else bench.feeds.runner_log
+    printer = _Printer(call)
+    async with AsyncExitStack() as context:
+        await context.enter_async_context(while_read(call.out.data))
+        if request.follow and not args.controller:
+            # What was followed can then be read again after its Pod has gone.
+            await context.enter_async_context(in_background(bench.run()))
+        async for update in await context.enter_async_context(aclosing(feed(stack, request))):
+            if update.denied:
+                raise TftuiError(update.status)
+            printer.take(update)
+        printer.finish()
+
+
+class _Printer:
+    def __init__(self, call: Call) -> None:
+        self._args = call.args
+        self._out = call.out
+        self._status = ""
+        self._any_lines = False
+        self._held: list[LogLine] = []
+        self._problems: list[str] = []
+
+    def take(self, update: LogUpdate) -> None:
+        if update.status and update.status != self._status:
+            self._status = update.status
+            if update.trouble:
+                self._problems.append(update.status)
+                self._out.warn([update.status], again=True)
+            else:
+                self._out.say(f"-- {update.status}")
+        self._any_lines |= bool(update.lines)
+        if self._args.output != "json":
+            self._write(update.lines)
+            return
+        self._held += update.lines
+        if self._args.follow:
+            self._write_json()
+
+    def finish(self) -> None:
+        if self._args.output == "json" and not self._args.follow:
+            self._write_json()
+        elif not self._any_lines:
+            self._out.say("No lines about this object." if self._args.controller else "No lines.")
+
+    def _write_json(self) -> None:
+        self._out.json(
+            {"source": self._status, "lines": self._held}, self._problems, stream=self._args.follow
+        )
+        self._held, self._problems = [], []
+
+    def _write(self, lines: Sequence[LogLine]) -> None:
+        stream = self._out.data
+        texts = [clean(line.text) for line in lines]
+        if stream.colour:
+            styles = (_LEVEL_STYLES.get(line.level, "") for line in lines)
+            texts = list(map(stream.paint, texts, styles))
+        if self._args.timestamps:
+            times = (format_time(line.time) if line.time else "-" for line in lines)
+            texts = list(map("{} {}".format, times, texts))
+        if texts:
+            stream.write("\n".join(texts) + "\n")
+
+
+async def _list(call: Call, bench: Workbench, stack: Stack) -> None:
+    runs, gap = await bench.feeds.runs(stack)
+    bench.masking.learn(stack)
+    summaries = [bench.masking.text(run.summary) for run in runs]
+    warnings = [gap, bench.history.problem]
+    if call.args.output == "json":
+        items = [
+            {
+                "run": number,
+                "id": run.id,
+                "started": run.started,
+                "ended": run.ended,
+                "outcome": run.outcome,
+                "summary": summaries[number],
+            }
+            for number, run in enumerate(runs)
+        ]
+        call.out.json({"items": items}, warnings)
+        return
+    rows = [
+        {
+            "RUN": str(number),
+            "STARTED": format_time(run.started) if run.started else "",
+            "OUTCOME": run.outcome,
+            "SUMMARY": one_line(summaries[number]),
+        }
+        for number, run in enumerate(runs)
+    ]
+    if rows:
+        Table(call.out.data, list(rows[0]), rows).print(rows)
+    else:
+        call.out.say(f"No run of {stack.ref} is recorded. `{call.suggestion('record')}` keeps them.")
+    call.out.warn(warnings)

@@ -1,0 +1,206 @@
+"""Every write to one object: prepare, show, get consent, commit, follow."""
+
+from contextlib import aclosing
+
+from msgspec import structs
+
+from tftui.cli import consent
+from tftui.cli.call import Call
+from tftui.cli.session import STOPPED, on_bench
+from tftui.cli.writes import check_writable, proposal_document
+from tftui.errors import OutcomeUnknownError, UsageError
+from tftui.model.proposal import Action, Intent, Patch, Proposal, Receipt, Result, Verdict
+from tftui.render.proposals import proposal_lines, request_line, verdict_lines
+from tftui.workbench import Workbench
+
+_REVERT_SECONDS = 3
+_EXIT_STATUSES = {Result.DONE: 0, Result.FAILED: 1, Result.UNPROVEN: 4, Result.DIFFERED: 5}
+
+
+@on_bench
+async def run(call: Call, bench: Workbench) -> int:
+    args = call.args
+    if args.git and args.dry_run == "server":
+        raise UsageError("--git sends nothing, so --dry-run=server does not apply to it")
+    only_looking = check_writable(call, bench)
+    stack = await bench.find(args.name, write=True)
+    # Asked first, so that nothing is suspended for a state that is out of reach.
+    steps = bench.inspector.state_by_hand(stack) if call.command == "state" else ""
+    intent = Intent(_action(call), args.reason, digest=args.digest, lock_id=args.lock_id)
+    proposal = await (bench.writer.preview if only_looking else bench.writer.prepare)(stack, intent)
+    return await _Write(call, bench, proposal, steps).run()
+
+
+def _action(call: Call) -> Action:
+    if call.command == "state":
+        return Action.SUSPEND
+    return Action.RESET_UNLOCK if call.args.reset else Action(call.command)
+
+
+class _Write:
+    def __init__(self, call: Call, bench: Workbench, proposal: Proposal, state_steps: str) -> None:
+        self._call = call
+        self._args = call.args
+        self._out = call.out
+        self._bench = bench
+        self._proposal = proposal
+        self._ref = proposal.stack.ref
+        self._action = proposal.intent.action
+        self._state_steps = state_steps
+        self._notes: list[str] = []
+
+    async def run(self) -> int:
+        if self._args.git:
+            return self._for_git()
+        if self._args.dry_run != "none":
+            return await self._dry_run()
+        await self._get_consent()
+        try:
+            receipt = await self._bench.writer.commit(self._proposal)
+        except STOPPED:
+            raise OutcomeUnknownError(
+                f"Interrupted while writing to {self._ref}, so the write may stand. "
+                f"Look before you try again: {self._call.suggestion('get', self._ref)}"
+            ) from None
+        self._note(*receipt.notes)
+        if self._args.no_wait and receipt.proposal.requests:
+            return self._sent()
+        return self._conclude(await self._follow(receipt))
+
+    def _show(self, *, requests: bool) -> None:
+        proposal = self._proposal if requests else structs.replace(self._proposal, requests=())
+        self._out.say(proposal.title, *proposal_lines(proposal, self._bench.clock()))
+
+    def _for_git(self) -> int:
+        change = self._bench.writer.for_git(self._proposal)
+        self._show(requests=False)
+        self._out.say("Nothing was written. Commit this:")
+        if not self._json("git", change=change):
+            self._out.show(change.removesuffix("\n"))
+        return 0
+
+    async def _dry_run(self) -> int:
+        self._show(requests=False)
+        if self._args.dry_run == "server":
+            await self._bench.writer.commit(self._proposal, dry_run=True)
+        if not self._json("dry-run"):
+            self._out.show(*map(request_line, self._proposal.requests))
+        needed = "".join(f" --yes would need {flag}." for flag in self._missing_flags())
+        self._out.say(f"Dry run ({self._args.dry_run}): nothing was written.{needed}")
+        return 0
+
+    async def _get_consent(self) -> None:
+        proposal, asking = self._proposal, consent.will_ask(self._args)
+        if asking and proposal.plan:
+            await self._show_plan()
+        self._show(requests=True)
+        if not asking:
+            consent.require_flags(self._args, self._missing_flags())
+        elif proposal.requests:
+            names = (self._ref.name, str(self._ref)) if proposal.needs_name or self._bench.protected else ()
+            await consent.confirm(self._call, self._bench, proposal.title, *names)
+
+    async def _show_plan(self) -> None:
+        from tftui.cli.plans import printable_plan
+        from tftui.render.stored_plans import plan_heading
+
+        bench, stack = self._bench, self._proposal.stack
+        if stored := self._proposal.plan:
+            bench.masking.learn(stack)
+            await bench.writer.reviews.remember(stack.ref, stored)
+            self._out.say(*plan_heading(stored, bench.clock()))
+            if stored.plan:
+                self._out.aside(printable_plan(stored.plan, self._out.side, bench.masking.text) + "\n")
+
+    def _missing_flags(self) -> list[str]:
+        missing = consent.missing_flags(self._args, self._proposal.needs)
+        if self._action is Action.APPROVE and not self._args.digest:
+            # The digest itself is not given here: it stands for having read the plan.
+            missing.append(f"the --digest that `{self._call.suggestion('plan', self._ref)}` prints")
+        if self._action is Action.UNLOCK and not self._args.lock_id:
+            missing.append(f"--lock-id {self._proposal.lock.id if self._proposal.lock else 'ID'}")
+        return missing
+
+    async def _follow(self, receipt: Receipt) -> Verdict:
+        verdict = Verdict(Result.WAITING, "")
+        told = verdict.differences
+        try:
+            async with aclosing(self._bench.writer.follow(receipt, self._args.timeout)) as verdicts:
+                async for verdict in verdicts:
+                    if verdict.result is Result.WAITING:
+                        # The alarm is raised at once, but not again with each step.
+                        self._out.say(*verdict_lines(_without(verdict, told)))
+                        told = verdict.differences
+        except STOPPED:
+            text = f"No longer waiting. The write stands, and is not undone. {self._unfinished()}"
+            return Verdict(Result.UNPROVEN, text.rstrip(), differences=verdict.differences)
+        return await self._unless_reverted(receipt, verdict) if verdict.result is Result.DONE else verdict
+
+    async def _unless_reverted(self, receipt: Receipt, verdict: Verdict) -> Verdict:
+        self._out.progress("Watching whether GitOps undoes it...")
+        try:
+            revert = await self._bench.writer.watch_for_revert(receipt, _REVERT_SECONDS)
+        except STOPPED:
+            return verdict
+        if revert and self._action is not Action.APPROVE:
+            return Verdict(Result.FAILED, revert)
+        # Taking an approval back does not undo the apply.
+        self._note(revert)
+        return verdict
+
+    def _unfinished(self) -> str:
+        """What following would have gone on to do."""
+        if self._action is Action.UNLOCK and any(isinstance(sent, Patch) for sent in self._proposal.requests):
+            return f"Once the lock is broken, reset the unlock fields: {self._offer(Action.RESET_UNLOCK)}"
+        if self._action is Action.APPROVE:
+            return "The plan that runs is not compared with the reviewed one."
+        return ""
+
+    def _sent(self) -> int:
+        text = "Sent, without waiting for the controller."
+        self._note(self._unfinished())
+        if not self._json("sent", message=text, **self._steps()):
+            (self._out.say if self._state_steps else self._out.show)(text)
+            self._out.show(*self._state_steps.splitlines())
+        return 0
+
+    def _conclude(self, verdict: Verdict) -> int:
+        if verdict.result is Result.FAILED:
+            self._state_steps = ""
+        offer = self._offer(verdict.offer) if verdict.offer else None
+        printed = self._json(
+            verdict.result,
+            message=verdict.text,
+            differences=verdict.differences,
+            offer=offer,
+            **self._steps(),
+        )
+        is_data = verdict.result is Result.DONE and not (printed or self._state_steps)
+        (self._out.show if is_data else self._out.say)(*verdict_lines(verdict))
+        if not printed:
+            self._out.show(*self._state_steps.splitlines())
+        if offer:
+            self._out.say(f"To clean up: {offer}")
+        return _EXIT_STATUSES[verdict.result]
+
+    def _offer(self, action: Action) -> str:
+        command, *flags = ("unlock", "--reset") if action is Action.RESET_UNLOCK else (action.value,)
+        return self._call.suggestion(command, self._ref, *flags)
+
+    def _steps(self) -> dict[str, str]:
+        return {"steps": self._state_steps} if self._state_steps else {}
+
+    def _note(self, *notes: str) -> None:
+        self._notes += notes
+        self._out.warn(notes)
+
+    def _json(self, result: str, **more: object) -> bool:
+        """Prints the document and returns True, if JSON was asked for."""
+        if self._args.output == "json":
+            document = {"action": self._action, "result": result, **proposal_document(self._proposal), **more}
+            self._out.json(document, [*self._proposal.warnings, *self._notes])
+        return self._args.output == "json"
+
+
+def _without(verdict: Verdict, told: tuple[str, ...]) -> Verdict:
+    return structs.replace(verdict, differences=()) if verdict.differences == told else verdict

@@ -1,0 +1,105 @@
+"""Answers the shell when it asks for completions. It is quick, and silent about any failure."""
+
+import argparse
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import argcomplete
+from argcomplete.completers import FilesCompleter, SuppressCompleter
+
+from tftui.cli.flags import Arguments
+from tftui.cli.parser import add_arguments
+from tftui.cli.table import COMMANDS, CONSOLE, Command
+
+if TYPE_CHECKING:
+    from tftui.model.stack import Ref
+    from tftui.workbench import Workbench
+
+_PATIENCE_SECONDS = 2
+_FILES = ("file", "last_good", "kubeconfig", "bundle")
+
+
+def complete() -> None:
+    """Writes the answer where the shell's script reads it, and ends the process."""
+    root = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    _equip(root, CONSOLE)
+    commands = root.add_subparsers()
+    for command in COMMANDS.values():
+        _equip(commands.add_parser(command.name, help=command.summary, add_help=False), command)
+    argcomplete.autocomplete(root, always_complete_options=False, default_completer=SuppressCompleter())
+
+
+def _equip(parser: argparse.ArgumentParser, command: Command) -> None:
+    sources = {"name": _names, "namespace": _namespaces, "context": _contexts, "kind": _kinds, "id": _freezes}
+    for action in add_arguments(parser, command):
+        if action.nargs == "?" and action.option_strings:
+            # Such a flag takes no separate word, so what follows it is NAME.
+            action.nargs, action.choices, action.type = 0, None, None
+        if action.dest in sources:
+            vars(action)["completer"] = partial(_quietly, sources[action.dest])
+        elif action.dest in _FILES:
+            vars(action)["completer"] = FilesCompleter()
+
+
+def _quietly(
+    source: Callable[[Arguments], Iterable[str]], parsed_args: argparse.Namespace, **_: object
+) -> list[str]:
+    given = {key: value for key, value in vars(parsed_args).items() if value}
+    try:
+        return sorted(set(source(Arguments(**given))))
+    except Exception:
+        return []
+
+
+def _open(args: Arguments) -> "Workbench":
+    from tftui.cli.session import options_of
+    from tftui.settings import load_settings
+    from tftui.workbench import Workbench
+
+    return Workbench.open(options_of(args), load_settings())
+
+
+def _loaded(args: Arguments) -> "Workbench":
+    import asyncio
+    from contextlib import suppress
+
+    async def load() -> None:
+        async with bench:
+            # The names are there long before all that phases depend on.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(bench.fleet.load(), _PATIENCE_SECONDS)
+
+    bench = _open(args)
+    # Not asyncio.run, which would wait for a name lookup or a credential plugin that hangs.
+    asyncio.new_event_loop().run_until_complete(load())
+    return bench
+
+
+def _refs(args: Arguments) -> "Iterable[Ref]":
+    return _loaded(args).fleet.stacks
+
+
+def _names(args: Arguments) -> Iterable[str]:
+    return [ref.name if args.namespace else str(ref) for ref in _refs(args)]
+
+
+def _namespaces(args: Arguments) -> Iterable[str]:
+    """Those that hold objects: few operators may list namespaces themselves."""
+    args.namespace = ""
+    return [ref.namespace for ref in _refs(args)]
+
+
+def _freezes(args: Arguments) -> Iterable[str]:
+    return [freeze.id for stack in _loaded(args).fleet.stacks.values() for freeze in stack.freezes]
+
+
+def _kinds(args: Arguments) -> Iterable[str]:
+    return [kind.id for adapter in _open(args).source.adapters for kind in adapter.kinds]
+
+
+def _contexts(args: Arguments) -> Iterable[str]:
+    from tftui.cli.session import options_of
+    from tftui.workbench import contexts_of
+
+    return contexts_of(options_of(args))

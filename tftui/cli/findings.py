@@ -1,0 +1,52 @@
+"""Prints findings, for `why` and `explain`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from tftui.cli.call import Call
+from tftui.model.finding import Finding
+from tftui.model.stack import Ref
+
+Hint = Callable[[Finding, str], str]
+"""The command line that does a step's command for a finding, or nothing."""
+
+
+def print_findings(
+    call: Call,
+    findings: Sequence[Finding],
+    warnings: Sequence[str],
+    nothing_found: str,
+    hint: Hint = lambda *_: "",
+    controllers: Mapping[str, str] = {},
+) -> None:
+    """`controllers` are by kind."""
+    out = call.out
+    if call.args.output == "json":
+        out.json({"findings": [_document(finding, hint, controllers) for finding in findings]}, warnings)
+        return
+    from tftui.render.findings import finding_lines
+
+    blocks = [out.data.render(finding_lines(finding, partial(hint, finding))) for finding in findings]
+    out.progress("")
+    out.data.write("\n".join(blocks))
+    if not findings:
+        out.say(nothing_found)
+    out.warn(warnings)
+
+
+def _document(finding: Finding, hint: Hint, controllers: Mapping[str, str]) -> dict[str, object]:
+    def refs(listed: Sequence[Ref]) -> list[dict[str, str]]:
+        return [{**ref._asdict(), "controller": controllers.get(ref.kind, "")} for ref in listed]
+
+    steps = [(step.text, hint(finding, step.command)) for step in finding.next]
+    return {
+        "cause": finding.cause,
+        "severity": finding.severity,
+        "title": finding.title,
+        "summary": finding.summary,
+        "since": finding.since,
+        "evidence": finding.evidence,
+        "next": [f"{text} Run: {command}" if command else text for text, command in steps],
+        "objects": refs(finding.objects),
+        "blocked": refs(finding.blocked),
+    }
