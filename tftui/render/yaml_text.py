@@ -3,14 +3,12 @@
 from functools import lru_cache
 
 import yaml
-from pygments import lex
 from pygments.lexers.data import YamlLexer
-from pygments.token import Token
 from rich.text import Text
 
 from tftui.text.safe import clean
 
-_STYLES = ((Token.Name.Tag, "cyan"), (Token.Punctuation, "dim"), (Token.Comment, "dim"))
+_STYLES = (("Token.Name.Tag", "cyan"), ("Token.Punctuation", "dim"), ("Token.Comment", "dim"))
 _lexer = YamlLexer(stripnl=False, ensurenl=False)
 
 
@@ -41,7 +39,9 @@ def highlight_yaml(line: str) -> Text:
 @lru_cache(maxsize=512)
 def _spans(line: str) -> tuple[tuple[int, int, str], ...]:
     spans, start = [], 0
-    for token, value in lex(line + "\n", _lexer):
-        spans += [(start, start + len(value), style) for kind, style in _STYLES if token in kind]
+    for token, value in _lexer.get_tokens(line + "\n"):
+        spans += [
+            (start, start + len(value), style) for kind, style in _STYLES if str(token).startswith(kind)
+        ]
         start += len(value)
     return tuple(spans)

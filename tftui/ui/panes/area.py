@@ -38,7 +38,7 @@ TABS = {
     "doctor": _Tab("Doctor", "doctor", "DoctorPane"),
 }
 SIDE_BY_SIDE = ("why", "details", "events", "runner-log", "controller-log")
-_WIDE, _TALL = 132, 30
+WIDE, _TALL = 132, 30
 
 
 class PaneArea(Vertical):
@@ -66,7 +66,7 @@ class PaneArea(Vertical):
     @property
     def shown(self) -> tuple[str, ...]:
         size = self.app.size
-        together = size.width >= _WIDE and size.height >= _TALL and not self._alone
+        together = size.width >= WIDE and size.height >= _TALL and not self._alone
         return SIDE_BY_SIDE if together and self.current in SIDE_BY_SIDE else (self.current,)
 
     async def open(self, name: str, *, alone: bool | None = None) -> "Pane":

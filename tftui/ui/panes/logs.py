@@ -7,7 +7,8 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from tftui.fleet.feeds import LogRequest, LogUpdate
-from tftui.model.stack import Stack
+from tftui.model.evidence import LogLine
+from tftui.model.stack import Phase, Stack
 from tftui.ui.commands import bind
 from tftui.ui.panes.pane import Pane
 from tftui.ui.widgets.log_view import MOST_LINES, LogView
@@ -26,6 +27,10 @@ class LogPane(LogView, Pane):
     def updates(self, stack: Stack, request: LogRequest) -> AsyncGenerator[LogUpdate, None]:
         raise NotImplementedError
 
+    def stand_in(self, stack: Stack) -> list[LogLine]:
+        """What to show while the log has no lines."""
+        return []
+
     def point_at(self, stack: Stack | None) -> None:
         if (stack and stack.uid) != (self.stack and self.stack.uid):
             self._previous, self._run = False, 0
@@ -43,9 +48,8 @@ class LogPane(LogView, Pane):
                 if update.status is not None:
                     # A short status names the source; a long one says why there is nothing to show.
                     is_sentence = update.trouble or update.status.endswith(".")
-                    self.explain_emptiness(
-                        update.status if is_sentence else self.EMPTY, trouble=update.trouble
-                    )
+                    text = update.status if is_sentence else self.EMPTY
+                    self.explain_emptiness(text, trouble=update.trouble, instead=self.stand_in(stack))
                     self._status = update.status if update.trouble or not is_sentence else ""
                     self.state_changed()
 
@@ -75,6 +79,13 @@ class RunnerLogPane(LogPane):
 
     def updates(self, stack: Stack, request: LogRequest) -> AsyncGenerator[LogUpdate, None]:
         return self.bench.feeds.runner_log(stack, request)
+
+    def stand_in(self, stack: Stack) -> list[LogLine]:
+        """A dead runner's last words survive in the object's status."""
+        if not stack.has(Phase.FAILED) and not stack.has(Phase.LOCKED):
+            return []
+        said = [LogLine(line) for line in stack.message.split("\n") if line.strip()]
+        return [LogLine(f"From the {stack.source}:", level="debug"), *self.bench.masking.lines(said)]
 
     def action_step(self, back: int) -> None:
         self._run = max(0, self._run + back)

@@ -62,7 +62,7 @@ class Pane(Widget):
         raise NotImplementedError
 
     def caption(self, *notes: str) -> None:
-        self.border_title = Content(one_line(" · ".join(filter(None, (self.TITLE, *notes)))))
+        self.border_title = Content(f" {one_line(' · '.join(filter(None, (self.TITLE, *notes))))} ")
 
     def point_at(self, stack: Stack | None) -> None:
         """Does nothing if it is the same object."""

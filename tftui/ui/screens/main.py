@@ -21,7 +21,7 @@ from tftui.ui.flows.desk import Desk
 from tftui.ui.lists import Lists
 from tftui.ui.navigation import Navigation
 from tftui.ui.pacing import Throttle
-from tftui.ui.panes.area import PaneArea
+from tftui.ui.panes.area import WIDE, PaneArea
 from tftui.ui.widgets.bar import Bar
 from tftui.ui.widgets.header import header_lines
 from tftui.ui.widgets.messages import Messages
@@ -32,6 +32,7 @@ _CURSOR_REST_SECONDS = 0.08
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = ""
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
     BINDINGS: ClassVar[list[BindingType]] = screen_bindings()
 
     def __init__(self, connection: Connection, keymap: Keymap, view: str | None) -> None:

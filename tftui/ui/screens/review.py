@@ -63,7 +63,7 @@ class Review(GuardedScreen[Decision]):
         self._footer = Bar(self._hints, id="hints")
 
     def compose(self) -> ComposeResult:
-        where = f"{self._bench.identity.context}  {self._bench.user}"
+        where = f"in {self._bench.identity.context} as {self._bench.user}"
         title = Text.assemble((f" Review {self._stack.ref}", "bold"), (f"  {one_line(where)}", "dim"))
         yield Bar(lambda _: [title], id="header")
         yield self._view

@@ -13,6 +13,7 @@ from tftui.ui.widgets.rows import Cell, Rows, fit
 Key = tuple[str, Ref | None]
 """A cause and its first object."""
 
+_ROOMY = 70
 _BADGE, _COUNT, _SINCE = 5, 13, 5
 
 
@@ -65,7 +66,7 @@ class CauseList(Rows[Key]):
         return (
             (f"{word:{_BADGE}} ", f"bold {style}"),
             (fit(_subject(finding), subject) + " ", "bold"),
-            (fit(one_line(finding.brief or finding.summary), summary) + " ", ""),
+            (fit(one_line((summary < _ROOMY and finding.brief) or finding.summary), summary) + " ", ""),
             (fit(_count(finding), count), ""),
             (f"{coarse_age(finding.since, self._clock()):>{_SINCE}}", "dim"),
         )

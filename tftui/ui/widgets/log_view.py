@@ -35,7 +35,7 @@ class LogView(LineView):
         self._settled = 0
         """How many of the shown lines will stay as they are. The rest stand for a flood that goes on."""
         self._folder = Folder()
-        self._notice: LogLine | None = None
+        self._notice: list[LogLine] = []
         self._redraw = Throttle(self._take_waiting, _REDRAW_SECONDS)
 
     def state_changed(self) -> None:
@@ -47,12 +47,12 @@ class LogView(LineView):
             self._redraw.request()
 
     def clear(self) -> None:
-        self._all, self._waiting, self._notice, self.dropped, self.following = [], [], None, 0, True
+        self._all, self._waiting, self._notice, self.dropped, self.following = [], [], [], 0, True
         self._rebuild()
 
-    def explain_emptiness(self, text: str, *, trouble: bool = False) -> None:
+    def explain_emptiness(self, text: str, *, trouble: bool = False, instead: Sequence[LogLine] = ()) -> None:
         """Shown for as long as there are no lines."""
-        self._notice = LogLine(text, level="warning" if trouble else "debug")
+        self._notice = [LogLine(text, level="warning" if trouble else "debug"), *instead]
         if not self._all:
             self._rebuild()
 
@@ -89,7 +89,7 @@ class LogView(LineView):
 
     def _show(self, lines: Sequence[LogLine]) -> None:
         settled = self._folder.feed(lines) if self.folding else lines
-        notice = [self._notice] if self._notice and not self._all else []
+        notice = [] if self._all else self._notice
         fresh, start = [*settled, *self._folder.pending(), *notice], self._settled
         self._shown[start:] = fresh
         self._settled += len(settled)

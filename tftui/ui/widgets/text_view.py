@@ -158,6 +158,9 @@ class LineView(ScrollView, can_focus=True):
 
     def _scroll_to_row(self, row: int) -> None:
         self.scroll_to(y=max(0, row), animate=False, immediate=True, force=True)
+        # A scrollbar that is about to appear has not heard of this.
+        if self.scroll_y:
+            self.vertical_scrollbar.position = self.scroll_y
 
     def _set_following(self, following: bool) -> None:
         """Only a view that grows at its end follows."""
