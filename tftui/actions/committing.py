@@ -13,7 +13,7 @@ from tftui.kube.cluster import Cluster, Document
 from tftui.kube.documents import dig
 from tftui.kube.errors import ConflictError
 from tftui.kube.resources import EVENTS
-from tftui.model.proposal import Patch, Proposal, Receipt, RemoteCall
+from tftui.model.proposal import Action, Patch, Proposal, Receipt, RemoteCall
 from tftui.model.stack import Ref
 from tftui.store.history import History
 from tftui.text.times import Clock
@@ -74,7 +74,8 @@ class Committer:
     async def _same_again(self, proposal: Proposal) -> Proposal:
         digest = proposal.plan.digest if proposal.plan else ""
         again = await self._preparer.prepare(proposal.stack, structs.replace(proposal.intent, digest=digest))
-        if _substance(again) != _substance(proposal):
+        # To freeze is to end up frozen, whether or not a colleague has suspended the object meanwhile.
+        if proposal.intent.action is not Action.FREEZE and _substance(again) != _substance(proposal):
             now = " ".join((*again.consequences[:1], *(need.why for need in again.needs)))
             raise RefusedError(
                 f"{proposal.stack.ref} changed after this was proposed, so nothing was written. Now: {now}"

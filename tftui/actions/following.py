@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from msgspec import structs
 
-from tftui.actions.preparing import Preparer, spec_change
+from tftui.actions.preparing import Preparer, lasting_change
 from tftui.actions.reviews import listed
 from tftui.controllers import gitops
 from tftui.errors import TftuiError
@@ -17,7 +17,7 @@ from tftui.fleet.feeds import Feeds, LogRequest
 from tftui.fleet.masking import Masking
 from tftui.kube.documents import decode
 from tftui.model.plans import Standing
-from tftui.model.proposal import Action, Receipt, Result, Verdict
+from tftui.model.proposal import Action, Receipt, RemoteCall, Result, Verdict
 from tftui.model.stack import Phase, Stack
 from tftui.terraform.plan import compare_plans
 from tftui.terraform.progress import ApplyProgress
@@ -26,6 +26,10 @@ PATIENCE = 30.0
 """Seconds to wait, when no time-out is given, for any sign that the controller is at work."""
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 0.5
 _SKEW = timedelta(seconds=30)
+
+
+def _status(stack: Stack) -> object:
+    return decode(stack.raw).get("status")
 
 
 class Follower:
@@ -49,7 +53,7 @@ class Follower:
         approving = self._proposal.intent.action is Action.APPROVE
         reading = asyncio.create_task(self._read_progress()) if approving else None
         deadline = time.monotonic() + (PATIENCE if timeout is None else timeout)
-        pause, told, first_version = _FIRST_POLL, None, ""
+        pause, told = _FIRST_POLL, None
         try:
             while True:
                 now, verdict = await self._look()
@@ -58,13 +62,7 @@ class Follower:
                     return
                 if verdict != told:
                     yield (told := verdict)
-                first_version = first_version or (now.resource_version if now else "")
-                if (
-                    timeout is None
-                    and now
-                    and now.has(Phase.RUNNING)
-                    and (now.resource_version != first_version or self._progress)
-                ):
+                if timeout is None and now and self._is_at_work(now):
                     deadline = time.monotonic() + PATIENCE
                 if time.monotonic() >= deadline:
                     yield self._unproven(verdict)
@@ -74,6 +72,13 @@ class Follower:
         finally:
             if reading:
                 reading.cancel()
+
+    def _is_at_work(self, now: Stack) -> bool:
+        """An approved plan reads as running even if no controller is there, so that alone proves nothing."""
+        before = self._proposal.stack
+        remote = any(isinstance(request, RemoteCall) for request in self._proposal.requests)
+        answered = remote or bool(self._progress) or _status(now) != _status(before)
+        return now.has(Phase.RUNNING) and answered
 
     async def _look(self) -> tuple[Stack | None, Verdict]:
         try:
@@ -85,7 +90,9 @@ class Follower:
         begun = self._progress or (self._proposal.plan and now and now.has(Phase.RUNNING))
         if now and verdict.result is Result.WAITING and not begun and (revert := self.revert_in(now)):
             return now, Verdict(Result.FAILED, revert)
-        if now and verdict.replanned and self._differences is None:
+        # Once as soon as there is a new plan, to warn while there is time, and once more at the end.
+        due = self._differences is None or (not self._differences and verdict.result is not Result.WAITING)
+        if now and verdict.replanned and due:
             await self._compare(now)
         text = self._progress if self._progress and verdict.result is Result.WAITING else verdict.text
         return now, structs.replace(
@@ -93,7 +100,7 @@ class Follower:
         )
 
     def revert_in(self, now: Stack) -> str:
-        return gitops.reverted(decode(now.raw), spec_change(self._proposal))
+        return gitops.reverted(decode(now.raw), lasting_change(self._proposal))
 
     async def _compare(self, now: Stack) -> None:
         reviewed = self._proposal.plan.plan if self._proposal.plan else None

@@ -1,5 +1,7 @@
 """Freeze and thaw: a suspend or resume, and one annotation, in a single patch."""
 
+from collections.abc import Iterable
+
 from msgspec import structs
 
 from tftui.controllers.adapter import Adapter
@@ -9,6 +11,31 @@ from tftui.kube.cluster import Document
 from tftui.model.proposal import Action, Intent, Patch, Proposal
 from tftui.model.stack import Freeze, Phase, Stack
 from tftui.text.times import parse_time
+
+
+def offers(adapter: Adapter, stack: Stack) -> frozenset[Action]:
+    """Suspending a frozen object is of use: it then stays suspended after the thaw."""
+    return adapter.offers(stack) | ({Action.SUSPEND} if _thaw_would_resume(stack) else set())
+
+
+def needs_no_proof(proposal: Proposal) -> bool:
+    """A freeze is done once it is written, and so is a suspension that only marks one."""
+    action = proposal.intent.action
+    marks = action is Action.SUSPEND and proposal.stack.has(Phase.SUSPENDED)
+    return marks or action in (Action.FREEZE, Action.THAW)
+
+
+def _thaw_would_resume(stack: Stack) -> bool:
+    return not all(freeze.was_suspended for freeze in stack.freezes)
+
+
+def _records(freezes: Iterable[Freeze], *, was_suspended: bool) -> Document:
+    """The annotations of those freezes that say otherwise, corrected."""
+    return {
+        annotation_key(freeze.id): annotation_value(structs.replace(freeze, was_suspended=was_suspended))
+        for freeze in freezes
+        if freeze.was_suspended != was_suspended
+    }
 
 
 async def propose(adapter: Adapter, stack: Stack, intent: Intent) -> Proposal:
@@ -24,10 +51,9 @@ async def propose(adapter: Adapter, stack: Stack, intent: Intent) -> Proposal:
             f"{stack.ref} is frozen by {freeze.by}{why}. Lift that with `tftui thaw --id {freeze.id}`."
         )
     proposal = await adapter.propose(stack, intent)
-    if intent.action is Action.SUSPEND and not all(freeze.was_suspended for freeze in stack.freezes):
+    if intent.action is Action.SUSPEND and _thaw_would_resume(stack):
         # Otherwise a colleague's thaw would undo this suspension.
-        marked = [structs.replace(freeze, was_suspended=True) for freeze in stack.freezes]
-        notes = {annotation_key(freeze.id): annotation_value(freeze) for freeze in marked}
+        notes = _records(stack.freezes, was_suspended=True)
         return _annotated(
             proposal, intent, notes, "It is frozen, and will now stay suspended after the thaw."
         )
@@ -46,16 +72,22 @@ async def _freeze(adapter: Adapter, stack: Stack, intent: Intent) -> Proposal:
         return structs.replace(
             _bare(stack, intent, "It is left out."), warnings=("Its controller cannot suspend it.",)
         )
-    before_any = suspended and all(freeze.was_suspended for freeze in stack.freezes)
+    before_any = suspended and not _thaw_would_resume(stack)
     freeze = Freeze(intent.freeze_id, intent.user, intent.reason, parse_time(intent.stamp), before_any)
-    return _annotated(proposal, intent, {key: annotation_value(freeze)})
+    # Records from before someone resumed the object would make the outcome depend on the order of thaws.
+    outdated = {} if suspended else _records(stack.freezes, was_suspended=False)
+    return _annotated(proposal, intent, outdated | {key: annotation_value(freeze)})
 
 
 async def _thaw(adapter: Adapter, stack: Stack, intent: Intent) -> Proposal:
     own = next((freeze for freeze in stack.freezes if freeze.id == intent.freeze_id), None)
     if own is None:
         return _bare(stack, intent, "It is not in this freeze.")
-    if others := [freeze.id for freeze in stack.freezes if freeze is not own]:
+    if not stack.has(Phase.SUSPENDED):
+        proposal = _bare(
+            stack, intent, "It was resumed meanwhile, so only the record of the freeze is removed."
+        )
+    elif others := [freeze.id for freeze in stack.freezes if freeze is not own]:
         proposal = _bare(stack, intent, f"It stays suspended: still frozen by {', '.join(others)}.")
     elif own.was_suspended:
         proposal = _bare(stack, intent, "It stays suspended, as it was without the freeze.")

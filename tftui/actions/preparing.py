@@ -1,5 +1,6 @@
 """The first step of a write: read again, check, and say exactly what would be sent."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 import msgspec
@@ -16,7 +17,7 @@ from tftui.fleet.fleet import Fleet
 from tftui.kube.cluster import Cluster, Document
 from tftui.kube.documents import decode, dig, find
 from tftui.kube.errors import ApiError
-from tftui.model.proposal import Intent, Patch, Proposal
+from tftui.model.proposal import Action, Intent, Patch, Proposal
 from tftui.model.stack import Stack
 from tftui.text.times import EPOCH, Clock
 
@@ -67,8 +68,10 @@ class Preparer:
         patches = [request for request in proposal.requests if isinstance(request, Patch)]
         for patch in patches if check_rights else ():
             await self._check_right(patch)
-        warnings = await self._revert_warnings(proposal)
-        return structs.replace(proposal, warnings=(*proposal.warnings, *warnings))
+        for question in (gitops.revert_warning, gitops.sync_warning):
+            if warning := await self._ask_of_owner(proposal, question):
+                return structs.replace(proposal, warnings=(*proposal.warnings, warning))
+        return proposal
 
     async def _check_bindings(self, proposal: Proposal) -> None:
         intent, stored, lock = proposal.intent, proposal.plan, proposal.lock
@@ -100,20 +103,31 @@ class Preparer:
         hint = " Suspend, then resume, plans again without that right." if patch.subresource else ""
         raise TftuiError(f"Forbidden: you may not patch {what} in namespace {ref.namespace}.{hint}")
 
-    async def _revert_warnings(self, proposal: Proposal) -> list[str]:
-        body = spec_change(proposal)
+    async def fears_revert(self, proposal: Proposal) -> bool:
+        return bool(await self._ask_of_owner(proposal, gitops.revert_warning))
+
+    async def _ask_of_owner(
+        self, proposal: Proposal, question: Callable[[gitops.GitOwner, Document, Document], str]
+    ) -> str:
+        body = lasting_change(proposal)
         if not body:
-            return []
+            return ""
         document = decode(proposal.stack.raw)
         owner = await gitops.find_owner(self._lookups, document)
-        warning = gitops.revert_warning(owner, document, body) if owner else ""
-        return [warning] if warning else []
+        return question(owner, document, body) if owner else ""
 
 
 def spec_change(proposal: Proposal) -> Document:
     """The last patch of the object's spec, or an empty one."""
     patches = (request for request in reversed(proposal.requests) if isinstance(request, Patch))
     return next((patch.body for patch in patches if "spec" in patch.body), {})
+
+
+def lasting_change(proposal: Proposal) -> Document:
+    """The patch that GitOps could undo: that of the spec, or of a freeze's annotation."""
+    if proposal.intent.action in (Action.FREEZE, Action.THAW):
+        return next((request.body for request in proposal.requests if isinstance(request, Patch)), {})
+    return spec_change(proposal)
 
 
 def change_for_git(proposal: Proposal) -> str:

@@ -6,9 +6,10 @@ from contextlib import aclosing, suppress
 
 from msgspec import Struct, structs
 
+from tftui.actions import freezing
 from tftui.actions.committing import Committer
 from tftui.actions.following import Follower
-from tftui.actions.preparing import Preparer, change_for_git, spec_change
+from tftui.actions.preparing import Preparer, change_for_git
 from tftui.actions.reviews import Reviews
 from tftui.errors import RefusedError, TftuiError
 from tftui.fleet.catalogue import Catalogue
@@ -18,7 +19,7 @@ from tftui.fleet.masking import Masking
 from tftui.fleet.tasks import bounded
 from tftui.kube.cluster import Cluster
 from tftui.model.proposal import Action, Intent, Proposal, Receipt, Result, Verdict
-from tftui.model.stack import Phase, Stack
+from tftui.model.stack import Stack
 from tftui.store.history import History
 from tftui.text.times import Clock
 
@@ -59,7 +60,9 @@ class Writer:
             raise RefusedError(f"Nothing can be written in read-only mode ({self._read_only_because})")
 
     def offers(self, stack: Stack) -> frozenset[Action]:
-        return frozenset() if self._read_only_because else self._catalogue.adapter(stack.ref).offers(stack)
+        if self._read_only_because:
+            return frozenset()
+        return freezing.offers(self._catalogue.adapter(stack.ref), stack)
 
     async def prepare(self, stack: Stack, intent: Intent) -> Proposal:
         """Bound to `stack`'s UID. Writes nothing; raises `RefusedError` where a safety rule says no."""
@@ -82,11 +85,7 @@ class Writer:
     async def follow(self, receipt: Receipt, timeout: float | None = None) -> AsyncGenerator[Verdict, None]:
         """Each new state; only the last is not `WAITING`. With no `timeout`, a run is followed to its end."""
         proposal = receipt.proposal
-        if (
-            not proposal.requests
-            or proposal.intent.action in (Action.FREEZE, Action.THAW)
-            or self._only_annotates_freezes(proposal)
-        ):
+        if not proposal.requests or freezing.needs_no_proof(proposal):
             yield Verdict(Result.DONE, " ".join(proposal.consequences))
             return
         async with aclosing(self._follower(receipt).verdicts(timeout)) as verdicts:
@@ -99,22 +98,16 @@ class Writer:
                     async for later in rest:
                         yield later
 
-    @staticmethod
-    def _only_annotates_freezes(proposal: Proposal) -> bool:
-        return proposal.intent.action is Action.SUSPEND and proposal.stack.has(Phase.SUSPENDED)
-
     async def _carry_on(
         self, receipt: Receipt, verdict: Verdict, action: Action, timeout: float | None
     ) -> AsyncGenerator[Verdict, None]:
         first = receipt.proposal
         try:
             proposal = await self.prepare(first.stack, Intent(action, first.intent.reason))
-            if extra := [
-                need
-                for need in proposal.needs
-                if need.consent not in {given.consent for given in first.needs}
-            ]:
-                raise RefusedError(extra[0].why)
+            given = {need.consent for need in first.needs}
+            for need in proposal.needs:
+                if need.consent not in given:
+                    raise RefusedError(need.why)
             second = await self.commit(proposal)
         except TftuiError as error:
             yield Verdict(Result.FAILED, f"{verdict.text}, but {action} failed: {error}")
@@ -129,20 +122,22 @@ class Writer:
     async def watch_for_revert(self, receipt: Receipt, seconds: float) -> str:
         """Says so if GitOps undoes the write within `seconds`. Returns at once if no revert was feared."""
         proposal = receipt.proposal
-        feared = any("revert" in warning for warning in proposal.warnings)
-        if not (feared and spec_change(proposal)) or proposal.intent.action is Action.UNLOCK:
+        # An unlock's own reset takes its fields back.
+        if proposal.intent.action is Action.UNLOCK:
             return ""
         follower, pause = self._follower(receipt), 0.3
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while True:
-                    await asyncio.sleep(pause := min(pause * 1.3, 5))
                     with suppress(TftuiError):
+                        if not await self._preparer.fears_revert(proposal):
+                            return ""
                         now = await self._preparer.reread(proposal.stack)
                         if now is None or self._committer.last_write.get(now.ref) != proposal.intent.stamp:
                             return ""
                         if revert := follower.revert_in(now):
                             return revert
+                    await asyncio.sleep(pause := min(pause * 1.3, 5))
         return ""
 
     def _follower(self, receipt: Receipt) -> Follower:

@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from tftui.errors import TftuiError
 from tftui.kube.cluster import Cluster, Document, Query
 from tftui.kube.documents import find, list_documents
+from tftui.kube.errors import ForbiddenError
 from tftui.kube.resources import Resource
 from tftui.model.stack import Observation
 
@@ -46,10 +47,14 @@ class Lookups:
             self._answers, self._since = {}, time.monotonic()
         if key not in self._answers:
             self._answers[key] = asyncio.ensure_future(ask())
-            # Every asker may have been cancelled by the time it fails.
-            self._answers[key].add_done_callback(lambda done: done.cancelled() or done.exception())
+            self._answers[key].add_done_callback(partial(self._forget_mishap, key))
         answer: T = await asyncio.shield(self._answers[key])
         return answer
+
+    def _forget_mishap(self, key: Hashable, done: asyncio.Future[Any]) -> None:
+        """A denial is an answer, and is kept. A broken connection is worth another try."""
+        if done.cancelled() or not isinstance(done.exception(), ForbiddenError | None):
+            self._answers.pop(key, None)
 
     async def documents(self, query: Query) -> list[Document]:
         return await self.once(query, lambda: list_documents(self.cluster, query))

@@ -92,12 +92,12 @@ class ControllerLog:
                 failures.append(error)
         if len(failures) == len(pods):
             raise failures[0]
-        return sorted(entries, key=_time_of)
+        return in_order(entries)
 
     async def recent(self) -> Iterable[RawEntry]:
         """What is being followed, else one reading that serves many objects for a few seconds."""
         if self.entries:
-            return sorted(self.entries, key=_time_of)
+            return in_order(self.entries)
         return await self._readings.once("log", self.read)
 
     async def follow_until_caught_up(self) -> None:
@@ -182,8 +182,8 @@ class ControllerLog:
                 listener([])
 
 
-def _time_of(entry: RawEntry) -> datetime:
-    return entry.time or EPOCH
+def in_order(entries: Iterable[RawEntry]) -> list[RawEntry]:
+    return sorted(entries, key=lambda entry: entry.time or EPOCH)
 
 
 def _group(batch: list[tuple[datetime | None, str]], origin: str, last: str) -> Iterator[RawEntry]:

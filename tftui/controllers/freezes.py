@@ -1,12 +1,12 @@
 """The stored form of a freeze: one annotation each, so that any colleague can thaw it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
 from tftui.errors import UsageError
-from tftui.model.stack import Freeze
+from tftui.model.stack import Freeze, Observation
 from tftui.text.safe import one_line
 from tftui.text.times import format_time, parse_time
 
@@ -42,6 +42,21 @@ def annotation_value(freeze: Freeze) -> str:
 
 def read_freezes(annotations: Mapping[str, str]) -> tuple[Freeze, ...]:
     return tuple(_read(key, value) for key, value in sorted(annotations.items()) if key.startswith(PREFIX))
+
+
+def broken_freezes(freezes: Sequence[Freeze], suspended: bool) -> list[Observation]:
+    """GitOps restores a `suspend` that Git sets, and leaves the annotation that Git does not know."""
+    return [
+        Observation(
+            PREFIX + freeze.id,
+            False,
+            f"Freeze {freeze.id} does not hold: the object was resumed, by GitOps or by hand",
+            "gitops-reverts",
+            next=(f"Suspend it in Git or pause its owner, then run freeze {freeze.id} again.",),
+        )
+        for freeze in freezes
+        if not suspended
+    ]
 
 
 def _read(key: str, value: str) -> Freeze:

@@ -3,6 +3,7 @@
 import msgspec
 from msgspec import Struct
 
+from tftui.controllers.fields import mapping_at
 from tftui.text.safe import clean
 
 
@@ -31,4 +32,16 @@ _decoder = msgspec.json.Decoder(_Envelope)
 
 
 def read_metadata(raw: bytes) -> Metadata:
-    return _decoder.decode(raw).metadata
+    try:
+        return _decoder.decode(raw).metadata
+    except msgspec.ValidationError:
+        fields = mapping_at(msgspec.json.decode(raw), "metadata")
+        return msgspec.convert({key: value for key, value in fields.items() if _fits(key, value)}, Metadata)
+
+
+def _fits(key: str, value: object) -> bool:
+    try:
+        msgspec.convert({key: value}, Metadata)
+    except msgspec.ValidationError:
+        return False
+    return True

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
+from datetime import datetime, timedelta
 
 from msgspec import Struct, structs
 
@@ -28,17 +29,23 @@ _LONGEST_CHAIN = 200
 # For these the message is only a symptom: the rest is in logs, Pods, events or the history.
 _SYMPTOMS = frozenset(
     {
-        *(
-            "unrecognised",
-            "retry-limit-reached",
-            "runner-crashed",
-            "runner-unreachable",
-            "source-fetch-failed",
-        ),
-        *("out-of-memory", "provider-crashed", "kube-provider-unconfigured", "helm-release-timeout"),
-        *("hcp-unauthorized", "hcp-permission-missing", "hcp-run-errored"),
+        "unrecognised",
+        "retry-limit-reached",
+        "runner-crashed",
+        "runner-unreachable",
+        "source-fetch-failed",
+        "out-of-memory",
+        "provider-crashed",
+        "kube-provider-unconfigured",
+        "helm-release-timeout",
+        "hcp-unauthorized",
+        "hcp-permission-missing",
+        "hcp-run-errored",
     }
 )
+# A lock's holder can die, and a dependant can go, while the object stays as it is.
+_PERISHABLE = (Phase.LOCKED, Phase.DELETING, Phase.UNKNOWN, Phase.RUNNING)
+_SHELF_LIFE = timedelta(seconds=10)
 
 
 class Diagnosis(Struct, frozen=True):
@@ -49,7 +56,8 @@ class Diagnosis(Struct, frozen=True):
 class _Known(Struct, frozen=True):
     state: Hashable
     findings: list[Finding]
-    deep: bool = False
+    deep_at: datetime | None = None
+    """When deeper evidence was read, if it was."""
     gaps: tuple[str, ...] = ()
 
 
@@ -101,8 +109,13 @@ class Causes:
         """Fetch evidence for the objects that need it, whole groups at a time so that none is split."""
         self._refresh()
         chosen: list[Stack] = []
-        for group in sorted(self._groups_that_need_evidence(), key=len):
+        groups = sorted(self._groups_that_need_evidence(), key=len)
+        for group in groups:
             chosen += group if len(chosen) + len(group) <= DEEP_BUDGET else []
+        if self._fleet.live and groups and not chosen:
+            # A console asks again and again, so it gets through a large group in parts.
+            chosen = groups[0][:DEEP_BUDGET]
+        chosen += self._perished()[: DEEP_BUDGET - len(chosen)]
         await self._check_controllers()
         await bounded(self._diagnose_deeply, chosen, _AT_ONCE)
 
@@ -161,17 +174,29 @@ class Causes:
         for ref, known in self._known.items():
             stack = self._fleet.stacks.get(ref)
             top = known.findings[0] if known.findings else None
-            if stack and not known.deep and _needs_evidence(stack, top):
+            if stack and not known.deep_at and _needs_evidence(stack, top):
                 groups[top.signature if top else ref].append(stack)
         return list(groups.values())
 
+    def _perished(self) -> list[Stack]:
+        """Those whose evidence may no longer be true, the oldest first."""
+        limit, stacks = self._clock() - _SHELF_LIFE, self._fleet.stacks
+        old = sorted(
+            (known.deep_at, ref)
+            for ref, known in self._known.items()
+            if known.deep_at and known.deep_at < limit and ref in stacks
+        )
+        return [stacks[ref] for _, ref in old if stacks[ref].phase in _PERISHABLE]
+
     async def _diagnose_deeply(self, stack: Stack) -> _Known:
         evidence = await self._inspector.evidence(stack)
-        known = _Known(_state(stack), diagnose(evidence), True, evidence.gaps)
+        known = _Known(_state(stack), diagnose(evidence), evidence.now, evidence.gaps)
         self._refresh()
         before = self._known.get(stack.ref)
-        if before and before.state == known.state and before != known:
-            self._known[stack.ref], self._grouped = known, None
+        if before and before.state == known.state:
+            self._known[stack.ref] = known
+            if (before.findings, before.gaps) != (known.findings, known.gaps):
+                self._grouped = None
         return known
 
     async def _check_controllers(self) -> None:

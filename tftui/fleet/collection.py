@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from functools import partial
 
+from tftui.fleet.tasks import Helpers
 from tftui.kube.cluster import Cluster, Document, Query
 from tftui.kube.documents import decode
 from tftui.kube.mirror import Key, Mirror
@@ -26,16 +27,15 @@ async def collection(
         Mirror(cluster, query, partial(take, source), changed.set, cluster.identity.namespace)
         for source, query in enumerate(queries)
     ]
-    tasks = [asyncio.create_task(mirror.run()) for mirror in mirrors]
-    try:
-        await asyncio.gather(*(mirror.loaded.wait() for mirror in mirrors))
+    with Helpers() as helpers:
+        for mirror in mirrors:
+            helpers.start(mirror.run())
+        for mirror in mirrors:
+            await helpers.wait(mirror.loaded.wait())
         while True:
             changed.clear()
             broken = (
                 mirror.state.detail for mirror in mirrors if mirror.state.status in ("stale", "forbidden")
             )
             yield list(documents.values()), next(broken, "")
-            await changed.wait()
-    finally:
-        for task in tasks:
-            task.cancel()
+            await helpers.wait(changed.wait())

@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Literal
+from itertools import product
 
 import msgspec
-from msgspec import Struct
 
 from tftui.controllers.adapter import Adapter
-from tftui.controllers.pods import read_pod
 from tftui.errors import TftuiError
-from tftui.fleet.catalogue import Catalogue, NothingInstalledError, Served
+from tftui.fleet.catalogue import Catalogue, Served
+from tftui.fleet.kind_mirrors import KindMirrors, Link, Scope, Status
+from tftui.fleet.runner_pods import RunnerPods
 from tftui.fleet.tasks import Tasks, bounded
 from tftui.kube.cluster import Cluster, Query
-from tftui.kube.documents import decode, find
+from tftui.kube.documents import find
 from tftui.kube.errors import ForbiddenError, KubeError, NotFoundError
 from tftui.kube.mirror import Key, Mirror, OnChange
 from tftui.kube.resources import PODS
@@ -23,26 +23,11 @@ from tftui.kube.selectors import parse_selector
 from tftui.model.evidence import Pod
 from tftui.model.stack import Phase, Ref, Stack
 
+__all__ = ["Fleet", "Link", "Scope", "Status"]
+
 _REVIEW_SECONDS = 10
 _DISCOVERY_SECONDS = 15
 _DISCOVERY_RETRY_SECONDS = 2
-
-Status = Literal["loading", "live", "polling", "stale", "forbidden", "absent"]
-
-
-class Scope(Struct, frozen=True):
-    namespace: str | None = None
-    """None is all namespaces, or the context's own if that is all the user may read."""
-    labels: str = ""
-    kind: str = ""
-    name: str = ""
-
-
-class Link(Struct, frozen=True):
-    """How far the picture can be trusted."""
-
-    status: Status
-    detail: str = ""
 
 
 class Fleet:
@@ -61,52 +46,29 @@ class Fleet:
         self._cluster = cluster
         self._catalogue = catalogue
         self._tasks = Tasks(partial(self.warn, "internal"))
-        self._mirrors: dict[str, Mirror] = {}
+        self._kinds = KindMirrors(cluster, catalogue, scope, self._take, self.announce)
         self._observed: dict[Adapter, asyncio.Task[object]] = {}
         self._runner_selectors: set[str] = set()
         self._warnings: dict[str, str] = {}
-        self._discovery = Link("loading")
 
     @property
     def namespace(self) -> str | None:
         """The scope in force, after any fallback to the context's namespace."""
-        readable = {
-            mirror.query.namespace
-            for mirror in self._mirrors.values()
-            if mirror.state.status not in ("forbidden", "absent")
-        }
-        return readable.pop() if len(readable) == 1 else self.scope.namespace
+        return self._kinds.namespace
 
     @property
     def warnings(self) -> list[str]:
-        mirrors = self._mirrors.values()
-        denied = [mirror.state.detail for mirror in mirrors if mirror.state.status == "forbidden"]
-        narrowed = [
-            f"Only namespace {query.namespace} is shown: you may not list {query.resource} in all"
-            for query in (mirror.query for mirror in mirrors)
-            if query.namespace != self.scope.namespace
-        ]
-        return list(dict.fromkeys((*denied, *narrowed[:1], *self._warnings.values())))
+        return list(dict.fromkeys((*self._kinds.warnings, *self._warnings.values())))
 
     @property
     def link(self) -> Link:
-        states = [mirror.state for mirror in self._mirrors.values()]
-        for status in ("stale", "loading", "polling", "live", "forbidden"):
-            if state := next((state for state in states if state.status == status), None):
-                return Link(state.status, state.detail)
-        return (
-            self._discovery
-            if self._discovery.status != "live"
-            else Link("absent", "No Terraform kind is served")
-        )
+        return self._kinds.link
 
     async def load(self, scope: Scope | None = None) -> None:
         """Raises if nothing at all can be read; what is only partly readable is in `warnings`."""
         await self._reset(scope)
-        self._add_mirrors(await self._catalogue.served())
-        outcomes = await asyncio.gather(
-            *(mirror.load() for mirror in self._mirrors.values()), return_exceptions=True
-        )
+        mirrors = self._kinds.add(await self._catalogue.served())
+        outcomes = await asyncio.gather(*(mirror.load() for mirror in mirrors), return_exceptions=True)
         failures = [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
         for failure in failures:
             if not isinstance(failure, ForbiddenError | NotFoundError):
@@ -208,54 +170,25 @@ class Fleet:
         self.loaded.clear()
         await self.close()
         gone = list(self.stacks)
-        for picture in (
-            self.stacks,
-            self.pods,
-            self._mirrors,
-            self._observed,
-            self._runner_selectors,
-            self._warnings,
-        ):
+        for picture in (self.stacks, self.pods, self._observed, self._runner_selectors, self._warnings):
             picture.clear()
-        self.scope, self.live, self._discovery = scope, False, Link("loading")
+        self.scope, self.live = scope, False
+        self._kinds = KindMirrors(self._cluster, self._catalogue, scope, self._take, self.announce)
         self._tell(gone)
 
     def _tell(self, refs: list[Ref]) -> None:
         for listener in tuple(self.listeners):
             listener(refs)
 
-    def _add_mirrors(self, kinds: list[Served]) -> list[Mirror]:
-        scope, added = self.scope, []
-        for served in kinds:
-            if served.kind.id not in self._mirrors and scope.kind in ("", served.kind.id):
-                fields = f"metadata.name={scope.name}" if scope.name else ""
-                query = Query(served.kind.resource, scope.namespace, scope.labels, fields)
-                fallback = self._cluster.identity.namespace
-                added.append(
-                    Mirror(self._cluster, query, partial(self._take, served), self.announce, fallback)
-                )
-                self._mirrors[served.kind.id] = added[-1]
-        return added
-
     async def _discover_forever(self) -> None:
         while True:
-            try:
-                added = self._add_mirrors(await self._catalogue.served(afresh=True))
-                discovery = Link("live")
-            except TftuiError as error:
-                added, discovery = (
-                    [],
-                    Link("absent" if isinstance(error, NothingInstalledError) else "stale", str(error)),
-                )
+            added = await self._kinds.discover()
             for mirror in added:
                 self._tasks.start(mirror.run())
-            if discovery != self._discovery:
-                self._discovery = discovery
-                self.announce()
             if added or not self.loaded.is_set():
                 await asyncio.gather(*(mirror.loaded.wait() for mirror in added))
                 await self._settle()
-            await asyncio.sleep(_DISCOVERY_SECONDS if self._mirrors else _DISCOVERY_RETRY_SECONDS)
+            await asyncio.sleep(_DISCOVERY_SECONDS if self._kinds else _DISCOVERY_RETRY_SECONDS)
 
     async def _settle(self) -> None:
         """Wait for all else that phases depend on."""
@@ -300,29 +233,25 @@ class Fleet:
 
     async def _mirror_runners(self, labels: str) -> None:
         adapters = [adapter for adapter in self._catalogue.adapters if adapter.runner_labels == labels]
-        owners: dict[Key, list[Ref]] = {}
+        runners = RunnerPods(adapters, self.pods)
 
         def take(upserts: list[tuple[Key, bytes]], removed: list[Key]) -> None:
-            touched = []
-            for key in removed:
-                for ref in owners.pop(key, ()):
-                    self.pods[ref].pop(key[1])
-                    if not self.pods[ref]:
-                        del self.pods[ref]
-                    touched.append(ref)
+            touched = [ref for key in removed for ref in runners.remove(key)]
             for key, raw in upserts:
-                pod = read_pod(decode(raw), adapters[0].runner_container)
-                owners[key] = [owner for adapter in adapters if (owner := adapter.owner_of(pod))]
-                for ref in owners[key]:
-                    self.pods.setdefault(ref, {})[pod.name] = pod
-                    touched.append(ref)
-                    for listener in self.pod_listeners:
-                        listener(ref, pod)
+                pod, owners = runners.add(key, raw)
+                touched += owners
+                for ref, listener in product(owners, self.pod_listeners):
+                    listener(ref, pod)
             self.touch(touched)
 
         await self.mirror(Query(PODS, self.namespace, labels=labels), take)
 
     async def _verify_doubtful(self) -> None:
+        async def verify(stack: Stack) -> None:
+            # The link tells of an outage, and the next review tries again.
+            with suppress(TftuiError):
+                await self._catalogue.adapter(stack.ref).verify(stack)
+
         doubtful = [stack for stack in self.stacks.values() if stack.doubtful]
-        await bounded(lambda stack: self._catalogue.adapter(stack.ref).verify(stack), doubtful, at_once=8)
+        await bounded(verify, doubtful, at_once=8)
         self.touch(stack.ref for stack in doubtful)

@@ -1,36 +1,25 @@
 """Reads what there is to know about one object, once."""
 
 import asyncio
-import hashlib
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from typing import TypeVar
-
-import msgspec
-from msgspec import structs
 
 from tftui.controllers.adapter import Adapter, Detail
 from tftui.controllers.events import oldest_first, read_event
 from tftui.controllers.zap import runner_lines
-from tftui.errors import TftuiError
 from tftui.fleet.catalogue import Catalogue
+from tftui.fleet.gathering import Gathering
 from tftui.fleet.masking import Masking
+from tftui.fleet.run_inputs import Provenance
 from tftui.kube.cluster import Cluster, Document, LogQuery, Query
 from tftui.kube.documents import dig, list_documents
 from tftui.kube.logs import follow_log
 from tftui.kube.resources import EVENTS
 from tftui.model.evidence import Event, Evidence, Lock, LogLine, Pod, Run, RunInputs
-from tftui.model.plans import Standing, StoredPlan
-from tftui.model.stack import Phase, Stack
+from tftui.model.plans import StoredPlan
+from tftui.model.stack import Stack
 from tftui.store.history import History
-from tftui.terraform.plan import plan_summary
-from tftui.terraform.versions import versions_from_log
 from tftui.text.times import Clock
-
-T = TypeVar("T")
-
-_EVIDENCE_LINES = 4000
-_SPEC_FIELDS_THAT_OPERATORS_SET = frozenset({"approvePlan", "suspend", "tfstate"})
 
 
 class Inspector:
@@ -39,6 +28,7 @@ class Inspector:
     def __init__(
         self, cluster: Cluster, catalogue: Catalogue, history: History, masking: Masking, clock: Clock
     ) -> None:
+        self.provenance = Provenance(catalogue, history, masking)
         self._cluster = cluster
         self._catalogue = catalogue
         self._history = history
@@ -115,115 +105,10 @@ class Inspector:
 
     async def evidence(self, stack: Stack) -> Evidence:
         """Everything that diagnosis can use. What cannot be read becomes a gap, never an error."""
-        adapter, gaps = self._adapter(stack), list[str]()
-
-        async def attempt(reading: Awaitable[T], otherwise: T) -> T:
-            try:
-                return await reading
-            except TftuiError as error:
-                gaps.append(str(error))
-                return otherwise
-
-        async def run_evidence() -> tuple[list[Pod], list[LogLine]]:
-            pods = await attempt(self.runners(stack), [])
-            if stack.phase in (Phase.READY, Phase.AWAITING_APPROVAL):
-                return pods, []
-            if lines := await attempt(self._live_log(stack, pods), []):
-                return pods, lines
-            for run in (await self.recorded_runs(stack))[:1]:
-                return pods or ([run.pod] if run.pod else []), await self.recorded_log(run)
-            return pods, []
-
-        async def waiting_plan() -> str:
-            stored = await attempt(self.plan(stack), None) if stack.has(Phase.AWAITING_APPROVAL) else None
-            if stored is None:
-                return ""
-            summary = plan_summary(stored.plan) if stored.plan else "it cannot be read"
-            return f"{summary} (outdated)" if stored.standing is Standing.OUTDATED else summary
-
-        async def lock() -> Lock | None:
-            return await attempt(self.lock(stack), None) if stack.has(Phase.LOCKED) else None
-
-        events, (pods, runner_log), controller_log, held, plan, observations = await asyncio.gather(
-            attempt(self.events(stack), list[Event]()),
-            run_evidence(),
-            attempt(self.controller_log(stack), list[LogLine]()),
-            lock(),
-            waiting_plan(),
-            attempt(adapter.examine(stack), []),
-        )
-        inputs = last_good = None
-        if stack.has(Phase.FAILED):
-            inputs, last_good = await attempt(
-                self._inputs_then_and_now(stack, pods, runner_log), (None, None)
-            )
-        gaps += [item.text for item in observations if item.ok is None]
-        return Evidence(
-            now=self._clock(),
-            stack=stack,
-            events=tuple(events),
-            pods=tuple(pods),
-            runner_log=tuple(runner_log[-_EVIDENCE_LINES:]),
-            controller_log=tuple(controller_log[-_EVIDENCE_LINES:]),
-            lock=held,
-            plan_summary=plan,
-            observations=tuple(observations),
-            inputs=inputs,
-            last_good=last_good,
-            gaps=tuple(dict.fromkeys(gaps)),
-        )
-
-    async def _live_log(self, stack: Stack, pods: Sequence[Pod]) -> list[LogLine]:
-        adapter = self._adapter(stack)
-        for run in (await adapter.remote_runs(stack))[:1]:
-            return [line async for batch in adapter.remote_log(stack, run.id, follow=False) for line in batch]
-        for pod in pods[:1]:
-            if pod.phase != "Pending":
-                crashed = any(container.restarts for container in pod.containers)
-                before = await self.pod_log(pod, previous=True, tail=_EVIDENCE_LINES) if crashed else []
-                return before + await self.pod_log(pod, tail=_EVIDENCE_LINES)
-        return []
+        return await Gathering(self, self._adapter(stack), stack).evidence(self._clock())
 
     def inputs(self, stack: Stack, pods: Sequence[Pod], log: Sequence[LogLine]) -> RunInputs:
-        versions = versions_from_log("\n".join(line.text for line in log[:_EVIDENCE_LINES]))
-        # A digest of a secret could be guessed, so only the shape of masked values counts.
-        spec = dig(self._masking.document(stack), "spec", default={})
-        return RunInputs(
-            revision=stack.revision,
-            terraform=versions.terraform,
-            providers=dict(versions.providers),
-            image=next((container.image for pod in pods for container in pod.containers), ""),
-            spec={
-                field: hashlib.sha256(
-                    self._masking.anonymous(msgspec.json.encode(value, order="sorted").decode()).encode()
-                ).hexdigest()[:12]
-                for field, value in spec.items()
-                if field not in _SPEC_FIELDS_THAT_OPERATORS_SET
-            },
-        )
+        return self.provenance.inputs(stack, pods, log)
 
     async def inputs_with_plan(self, stack: Stack, inputs: RunInputs) -> RunInputs:
-        """Runners keep init's output to themselves, but the stored plan holds the lock file."""
-        planned = await self._adapter(stack).planned_with(stack)
-        return _completed(inputs, planned.inputs) if planned and planned.by_last_run else inputs
-
-    async def _inputs_then_and_now(
-        self, stack: Stack, pods: Sequence[Pod], log: Sequence[LogLine]
-    ) -> tuple[RunInputs | None, RunInputs | None]:
-        now = self.inputs(stack, pods, log)
-        last_good = await asyncio.to_thread(self._history.last_good, stack.ref, stack.uid)
-        planned = await self._adapter(stack).planned_with(stack)
-        if planned is None:
-            return now, last_good
-        if planned.by_last_run:
-            return _completed(now, planned.inputs), last_good
-        # A run that fails before it plans leaves the plan of the last one that got further.
-        return now, _completed(last_good, planned.inputs) if last_good else planned.inputs
-
-
-def _completed(inputs: RunInputs, planned: RunInputs) -> RunInputs:
-    return structs.replace(
-        inputs,
-        terraform=inputs.terraform or planned.terraform,
-        providers=planned.providers | inputs.providers,
-    )
+        return await self.provenance.with_plan(stack, inputs)

@@ -38,6 +38,12 @@ class _Recording:
         self.superseded = False
 
 
+def _outcome(stack: Stack) -> str:
+    if stack.has(Phase.FAILED) or stack.has(Phase.LOCKED):
+        return "failed"
+    return "" if stack.has(Phase.RUNNING) or stack.has(Phase.UNKNOWN) else "succeeded"
+
+
 class Recorder:
     def __init__(
         self,
@@ -173,12 +179,13 @@ class Recorder:
             if now.resource_version != before.resource_version and not now.has(Phase.RUNNING):
                 break
             await asyncio.sleep(0.1)
-        failed = now.has(Phase.FAILED) or now.has(Phase.LOCKED)
-        outcome = "" if now.phase in (Phase.RUNNING, Phase.UNKNOWN) else "failed" if failed else "succeeded"
+        outcome = _outcome(now)
         inputs = self._inspector.inputs(now, [recording.pod], recording.opening)
         if outcome == "succeeded":
             with suppress(TftuiError):
                 inputs = await self._inspector.inputs_with_plan(now, inputs)
+        # A plan that waits may still fail to apply, and must then be compared with the run before it.
+        if outcome == "succeeded" and not now.has(Phase.AWAITING_APPROVAL):
             await asyncio.to_thread(self._history.save_last_good, now.ref, now.uid, inputs)
         summary = now.headline if outcome else ""
         recording.run = structs.replace(recording.run, outcome=outcome, summary=summary, inputs=inputs)

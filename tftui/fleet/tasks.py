@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -36,6 +36,44 @@ class Tasks:
             for task in self._running:
                 task.cancel()
             await asyncio.wait(self._running, timeout=0.5)
+
+
+class Helpers:
+    """Tasks that serve one async generator, which cannot hold a `TaskGroup` open across a `yield`.
+
+    Use it with `with`. The generator waits through `wait`, which raises the fault of any helper.
+    """
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[object]] = set()
+        self._failed: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for task in self._running:
+            task.cancel()
+
+    def start(self, work: Coroutine[Any, Any, object]) -> None:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._ended)
+
+    async def wait(self, work: Coroutine[Any, Any, T]) -> T:
+        waiting = asyncio.create_task(work)
+        try:
+            await asyncio.wait((waiting, self._failed), return_when=asyncio.FIRST_COMPLETED)
+            if waiting.done():
+                return waiting.result()
+            raise self._failed.result()
+        finally:
+            waiting.cancel()
+
+    def _ended(self, task: asyncio.Task[object]) -> None:
+        self._running.discard(task)
+        if not task.cancelled() and (fault := task.exception()) and not self._failed.done():
+            self._failed.set_result(fault)
 
 
 async def bounded(work: Callable[[T], Awaitable[R]], items: Iterable[T], at_once: int) -> list[R]:

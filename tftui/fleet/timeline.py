@@ -6,22 +6,23 @@ from contextlib import aclosing
 
 from msgspec import structs
 
-from tftui.controllers.events import read_event
+from tftui.controllers.fields import mapping_at, text_at
 from tftui.errors import TftuiError
-from tftui.fleet.action_events import COMPONENT, read_action
+from tftui.fleet.action_events import COMPONENT
 from tftui.fleet.catalogue import Catalogue
 from tftui.fleet.collection import collection
 from tftui.fleet.fleet import Fleet
 from tftui.fleet.masking import Masking
+from tftui.fleet.tasks import Helpers
+from tftui.fleet.timeline_entries import condition_entries, event_entry, run_entry
 from tftui.kube.cluster import Cluster, Document, Query
-from tftui.kube.documents import dig, list_documents
+from tftui.kube.documents import list_documents
 from tftui.kube.resources import EVENTS
-from tftui.model.evidence import Run
-from tftui.model.stack import Condition, Phase, Ref, Stack
+from tftui.model.stack import Phase, Ref
 from tftui.model.timeline import Entry, Origin
 from tftui.store.history import History
-from tftui.terraform.diagnostics import meaningful_line
-from tftui.text.times import EPOCH, Clock, format_time
+from tftui.text.safe import one_line
+from tftui.text.times import Clock
 
 MOST_ENTRIES = 2000
 _SAVE_SECONDS = 2
@@ -48,9 +49,6 @@ class Timeline:
         self._history = history
         self._masking = masking
         self._clock = clock
-        self._kinds = {
-            (kind.resource.group, kind.resource.kind): kind.id for _, kind in catalogue.known.values()
-        }
         self._saved: dict[str, Entry] = {}
 
     async def read(self, ref: Ref | None = None) -> tuple[list[Entry], list[str]]:
@@ -77,17 +75,17 @@ class Timeline:
             if refs and (ref is None or ref in refs):
                 changed.set()
 
-        watching = asyncio.create_task(watch_events())
         self._fleet.listeners.append(listen)
         try:
-            while True:
-                await changed.wait()
-                changed.clear()
-                yield await self._merge(ref, latest[0]), latest[1]
-                await asyncio.sleep(0 if ref else _REDRAW_SECONDS)
+            with Helpers() as helpers:
+                helpers.start(watch_events())
+                while True:
+                    await helpers.wait(changed.wait())
+                    changed.clear()
+                    yield await self._merge(ref, latest[0]), latest[1]
+                    await asyncio.sleep(0 if ref else _REDRAW_SECONDS)
         finally:
             self._fleet.listeners.remove(listen)
-            watching.cancel()
 
     async def run(self, *, all_events: bool = False) -> None:
         """Keep condition changes and actions; with `all_events`, the controllers' Events too."""
@@ -108,7 +106,7 @@ class Timeline:
                 news = [] if announced is None else [actions[key] for key in actions.keys() - announced]
                 announced = set(actions)
                 await self._keep(entries)
-                for entry in news:
+                for entry in sorted(news, key=lambda entry: entry.time):
                     for listener in self.on_action:
                         listener(self._redacted(entry))
                 await asyncio.sleep(_SAVE_SECONDS if all_events else 0.2)
@@ -122,7 +120,7 @@ class Timeline:
                 stack = self._fleet.stacks.get(ref)
                 if stack and (stack.phase is not Phase.READY or ref in troubled):
                     (troubled.discard if stack.phase is Phase.READY else troubled.add)(ref)
-                    waiting.update((entry.id, entry) for entry in _from_conditions(stack))
+                    waiting.update((entry.id, entry) for entry in condition_entries(stack))
                     arrived.set()
 
         # A healthy object that stays healthy is no news.
@@ -143,38 +141,33 @@ class Timeline:
     async def _queries(self, ref: Ref | None) -> list[Query]:
         if ref:
             return [Query(EVENTS, ref.namespace, fields=f"involvedObject.name={ref.name}")]
+        # Not only the kinds that have objects now: a deleted object belongs in a handover too.
         kinds = dict.fromkeys(
-            self._catalogue.known[ref.kind].kind.resource.kind for ref in self._fleet.stacks
+            kind.resource.kind
+            for _, kind in await self._catalogue.served()
+            if self._fleet.scope.kind in ("", kind.id)
         )
         return [Query(EVENTS, self._fleet.namespace, fields=f"involvedObject.kind={kind}") for kind in kinds]
 
     def _from_events(self, documents: Iterable[Document]) -> list[Entry]:
-        entries = []
-        for document in documents:
-            about = dig(document, "involvedObject", default={})
-            kind = self._kinds.get((about.get("apiVersion", "").partition("/")[0], about.get("kind", "")))
-            if kind is None:
-                continue
-            ref, event = (
-                Ref(about.get("namespace") or document["metadata"]["namespace"], about.get("name", ""), kind),
-                read_event(document),
-            )
-            time = event.time or self._clock()
-            repeats = f" (x{event.count})" if event.count > 1 else ""
-            entries.append(
-                read_action(document, ref, time)
-                or Entry(
-                    id=event.uid,
-                    time=time,
-                    ref=ref,
-                    origin=Origin.EVENT,
-                    what=event.reason,
-                    text=meaningful_line(event.message) + repeats,
-                    who=event.component,
-                    warning=event.warning,
-                )
-            )
-        return entries
+        return [
+            event_entry(document, ref, self._clock())
+            for document in documents
+            if (ref := self._subject(document))
+        ]
+
+    def _subject(self, event: Document) -> Ref | None:
+        """Two controllers share a kind's name, so an Event that omits its group is placed by its object."""
+        about = mapping_at(event, "involvedObject")
+        namespace = text_at(about, "namespace") or text_at(event, "metadata", "namespace")
+        group = text_at(about, "apiVersion").partition("/")[0]
+        for _, kind in self._catalogue.known.values():
+            if kind.resource.kind == about.get("kind") and group in ("", kind.resource.group):
+                ref = Ref(one_line(namespace), one_line(text_at(about, "name")), kind.id)
+                stack = self._fleet.stacks.get(ref)
+                if group or (stack and text_at(about, "uid") in ("", stack.uid)):
+                    return ref
+        return None
 
     async def _keep(self, entries: Iterable[Entry]) -> None:
         fresh = [entry for entry in entries if self._saved.get(entry.id) != entry]
@@ -193,10 +186,10 @@ class Timeline:
         seen = self._from_events(documents)
         await self._keep(seen)
         stored, runs = await asyncio.to_thread(lambda: (self._history.entries(ref), self._history.runs(ref)))
-        current = [entry for stack in stacks for entry in _from_conditions(stack)]
+        current = [entry for stack in stacks for entry in condition_entries(stack)]
         merged = {
             entry.id: entry
-            for entry in (*stored, *map(_from_run, runs), *current, *seen)
+            for entry in (*stored, *map(run_entry, runs), *current, *seen)
             if self._in_scope(entry, ref)
         }
         newest = sorted(merged.values(), key=lambda entry: entry.time)[-MOST_ENTRIES:]
@@ -211,6 +204,7 @@ class Timeline:
             not scope.labels
             and scope.namespace in (None, entry.ref.namespace)
             and scope.kind in ("", entry.ref.kind)
+            and scope.name in ("", entry.ref.name)
         )
         return plain or entry.ref in self._fleet.stacks
 
@@ -218,38 +212,3 @@ class Timeline:
         if entry.warning and (stack := self._fleet.stacks.get(entry.ref)):
             self._masking.learn(stack)
         return structs.replace(entry, text=self._masking.text(entry.text))
-
-
-def _from_conditions(stack: Stack) -> list[Entry]:
-    def entry(condition: Condition) -> Entry | None:
-        if condition.since is None or condition.reason == "Progressing":
-            return None
-        bad_when = "True" if condition.type in ("Stalled", "StateLocked") else "False"
-        return Entry(
-            id=f"{stack.uid} {condition.type} {condition.reason} {format_time(condition.since)}",
-            time=condition.since,
-            ref=stack.ref,
-            origin=Origin.CONDITION,
-            what=f"{condition.type}={condition.status}",
-            text=f"{condition.reason}: {meaningful_line(condition.message)}",
-            warning=condition.status == bad_when,
-        )
-
-    # Plan and Output only repeat what Ready and the Events say.
-    return [
-        found
-        for condition in stack.conditions
-        if condition.type not in ("Plan", "Output") and (found := entry(condition))
-    ]
-
-
-def _from_run(run: Run) -> Entry:
-    return Entry(
-        id=f"run {run.id}",
-        time=run.ended or run.started or EPOCH,
-        ref=run.ref,
-        origin=Origin.RUN,
-        what=f"run {run.outcome or ('ended' if run.ended else 'started')}",
-        text=run.summary,
-        warning=run.outcome == "failed",
-    )

@@ -1,41 +1,31 @@
 """The adapter for both controllers. It remembers a little, and hands each question to its module."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
 from tftui.controllers.adapter import Adapter, Context, Detail, Kind, PlannedWith
 from tftui.controllers.checks import Lookups, checked
 from tftui.controllers.events import list_events
-from tftui.controllers.install import argument, install_health
-from tftui.controllers.load_balancers import pending_load_balancers
-from tftui.controllers.runner_based import argocd_checks, deletion, details, proposals, runner_checks, summary
+from tftui.controllers.runner_based import details, proposals, runner_checks, summary
 from tftui.controllers.runner_based.dialects import DIALECTS, Dialect
+from tftui.controllers.runner_based.examination import Examiner
 from tftui.controllers.runner_based.locks import find_lock
 from tftui.controllers.runner_based.proofs import Judge
-from tftui.controllers.runner_based.sources import source_name
 from tftui.controllers.runner_based.stored_plans import find_plan, planned_with
 from tftui.controllers.runner_based.terraform_object import RUNNER_SUFFIX, TerraformObject
+from tftui.controllers.runner_based.writes.draft import Draft
 from tftui.controllers.zap import ZapEntry
 from tftui.kube.cluster import Document, Query
 from tftui.kube.documents import dig
-from tftui.kube.errors import ForbiddenError, KubeError
+from tftui.kube.errors import ForbiddenError
 from tftui.kube.resources import PODS
-from tftui.model.evidence import Install, Lock, Pod
+from tftui.model.evidence import Lock, Pod
 from tftui.model.plans import StoredPlan
 from tftui.model.proposal import Action, Intent, Proposal, Receipt, Result, Verdict
 from tftui.model.stack import Observation, Phase, Ref, Stack
 from tftui.text.times import EPOCH
 
-_RUNNER_REASONS = ("RunnerConnectionFailed", "RunnerQuotaExhausted", "RunnerCannotRun")
 _AFTER_PLANNING = ("TFExecApplyFailed", "TerraformAppliedFail", "TFExecOutputFailed", "HealthChecksFailed")
-_SOURCE_REASONS = ("ArtifactFailed",)
-_INPUT_REASONS = (
-    "VarsGenerationFailed",
-    "BackendConfigurationFailed",
-    "TFExecNewFailed",
-    "SourceFetchFailed",
-)
 
 
 class RunnerBasedAdapter(Adapter):
@@ -48,6 +38,7 @@ class RunnerBasedAdapter(Adapter):
         self.controller, self.title, self.signature = dialect.id, dialect.title, dialect.signature
         self.kinds = (Kind(dialect.id, dialect.resource),)
         self._lookups = Lookups(self.cluster)
+        self._examiner = Examiner(self._lookups, dialect, self.install)
         self._setbacks: dict[Ref, tuple[str, summary.Facts]] = {}
         self._blockers: dict[Ref, Observation] = {}
 
@@ -135,7 +126,8 @@ class RunnerBasedAdapter(Adapter):
             return []
 
     async def plan(self, stack: Stack) -> StoredPlan | None:
-        return await find_plan(self.cluster, self._object(stack))
+        pods = await self._readable_runners(stack) if stack.pending_plan else []
+        return await find_plan(self.cluster, self._object(stack), pods)
 
     async def planned_with(self, stack: Stack) -> PlannedWith | None:
         inputs = await planned_with(self.cluster, self._object(stack))
@@ -149,82 +141,10 @@ class RunnerBasedAdapter(Adapter):
         return None if lingering else lock
 
     async def examine(self, stack: Stack) -> list[Observation]:
-        """The set-up is checked only where it can be the cause, so that it never outshouts a real error."""
-        obj, lookups, namespace = self._object(stack), self._lookups, stack.ref.namespace
-        silent = stack.phase is Phase.UNKNOWN or (stack.doubtful and not stack.has(Phase.FAILED))
-        found: list[Observation] = []
-        if stack.has(Phase.DELETING):
-            found += await checked("deletion")(deletion.blockers)(self.cluster, obj)
-        if silent or stack.has(Phase.DELETING):
-            found += await self._controller_at_work(namespace)
-        if (silent and all(item.ok is not False for item in found)) or stack.reason in _RUNNER_REASONS:
-            found += await self._runner_set_up(obj, stack, silent=silent)
-        if stack.reason in _SOURCE_REASONS and "rpc error" not in stack.message:
-            found += await runner_checks.source(self.cluster, obj)
-        if stack.reason in _INPUT_REASONS:
-            found += await runner_checks.references(lookups, obj)
-        if "/var/run/secrets/" in stack.message:
-            found += runner_checks.token_readable(obj)
-        if obj.unlock_requested or (obj.spec.tfstate.force_unlock == "auto" and obj.lock_id):
-            found += await self._unlock_stuck(obj, stack)
-        return found + await pending_load_balancers(lookups, stack.message)
-
-    async def _runner_set_up(self, obj: TerraformObject, stack: Stack, *, silent: bool) -> list[Observation]:
-        lookups, namespace = self._lookups, stack.ref.namespace
-        pods = await self._readable_runners(stack)
-        found = await runner_checks.tls_secret(lookups, obj, pods)
-        # A runner without rights exits at once, and one without room is never created.
-        crashed = any(item.cause == "runner-crashed" for item in stack.observations)
-        if crashed or (silent and not pods):
-            found += await runner_checks.identity(lookups, namespace, obj.service_account)
-        if silent and not pods:
-            found += await runner_checks.quota(lookups, namespace)
-        return found
-
-    @checked("controller")
-    async def _controller_at_work(self, namespace: str) -> list[Observation]:
-        install = await self.install()
-        return [install_health(self.title, install), *self._ignored(install, [namespace])]
-
-    def _ignored(self, install: Install | None, namespaces: Sequence[str]) -> list[Observation]:
-        if install is None or argument(install, "--watch-all-namespaces", "true") == "true":
-            return []
-        text = f"The controller watches only {install.namespace} (--watch-all-namespaces=false), not "
-        return [
-            Observation("controller", False, text + namespace, "controller-ignores-namespace")
-            for namespace in namespaces
-            if namespace != install.namespace
-        ]
-
-    @checked("unlock")
-    async def _unlock_stuck(self, obj: TerraformObject, stack: Stack) -> list[Observation]:
-        lock = await find_lock(self.cluster, obj, stack.message)
-        if lock is None or lock.held is None or (lock.held and lock.id == obj.lock_id):
-            return []
-        text = f"Every run fails on breaking lock {obj.lock_id}, which is released already"
-        return [Observation("spec.tfstate.forceUnlock", False, text, "unlock-stuck")]
+        return await self._examiner.examine(self._object(stack), stack, await self._readable_runners(stack))
 
     async def doctor(self, stacks: Sequence[Stack]) -> list[Observation]:
-        objects, lookups = [self._object(stack) for stack in stacks], self._lookups
-        namespaces = sorted({obj.ref.namespace for obj in objects})
-        install = None
-        with suppress(KubeError):
-            install = await self.install()
-        found = self._ignored(install, namespaces)
-        for namespace, account in sorted({(obj.ref.namespace, obj.service_account) for obj in objects}):
-            found += await runner_checks.identity(lookups, namespace, account)
-        for namespace in namespaces:
-            found += await runner_checks.quota(lookups, namespace)
-        sources = {source_name(obj): obj for obj in objects}
-        for group in await asyncio.gather(
-            *(runner_checks.source(self.cluster, obj) for obj in sources.values())
-        ):
-            found += group
-        for obj in objects:
-            found += await runner_checks.references(lookups, obj) + runner_checks.token_readable(obj)
-        if self.dialect.argocd_integration:
-            found += await argocd_checks.integration(lookups, install)
-        return found
+        return await self._examiner.doctor([self._object(stack) for stack in stacks])
 
     def offers(self, stack: Stack) -> frozenset[Action]:
         return proposals.offers(self._object(stack), stack)
@@ -233,7 +153,7 @@ class RunnerBasedAdapter(Adapter):
         # These go over whole fleets, where a Pod lookup each would only add a warning.
         quick = intent.action in (Action.SUSPEND, Action.RESUME)
         pods = [] if quick else await self._readable_runners(stack)
-        return await proposals.Proposer(self.cluster, self._object(stack), stack, pods, intent).propose()
+        return await proposals.propose(Draft(self.cluster, self._object(stack), stack, pods, intent))
 
     async def judge(self, receipt: Receipt, now: Stack | None) -> Verdict:
         action = receipt.proposal.intent.action

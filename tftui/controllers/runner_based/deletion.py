@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
+from tftui.controllers.fields import mappings_at
 from tftui.controllers.runner_based.locks import state_suffix
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.kube.cluster import Cluster, Query
-from tftui.kube.documents import dig
 from tftui.kube.errors import ForbiddenError
 from tftui.model.proposal import Patch
 from tftui.model.stack import Observation, Ref
@@ -37,41 +37,47 @@ async def dependants(cluster: Cluster, obj: TerraformObject) -> tuple[list[Ref],
 
 
 async def blockers(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
-    """In the order in which the controller meets them."""
-
-    def blocked(text: str, *steps: str) -> Observation:
-        return Observation(
-            "deletion", False, one_line(f"Deletion is blocked: {text}"), "deletion-blocked", next=steps
-        )
-
+    """What keeps even a working controller from finishing, in the order in which it meets them."""
     found = []
     if obj.spec.suspend and not obj.dialect.deletes_while_suspended:
-        found.append(blocked("the object is suspended", f"Resume {obj.ref}, and the deletion goes on."))
+        found.append(_blocked("the object is suspended", f"Resume {obj.ref}, and the deletion goes on."))
     living, vanished = await dependants(cluster, obj)
     if living:
         names = ", ".join(map(str, living))
-        found.append(blocked(f"still needed by {names}", f"Delete {names} first, and this deletion goes on."))
+        found.append(
+            _blocked(f"still needed by {names}", f"Delete {names} first, and this deletion goes on.")
+        )
     if vanished:
         text = f"a finalizer waits for {', '.join(vanished)}, which no longer depends on it"
-        found.append(blocked(text, "Unstick it: only that finalizer is removed, and the controller goes on."))
+        found.append(
+            _blocked(text, "Unstick it: only that finalizer is removed, and the controller goes on.")
+        )
     ours = (obj.dialect.finalizer, obj.dialect.dependant_finalizer)
     if foreign := [name for name in obj.metadata.finalizers if not name.startswith(ours)]:
         text = f"the finalizer {', '.join(foreign)} belongs to another controller"
-        found.append(blocked(text, "Look at the controller that owns that finalizer."))
-    if not found:
-        why = f" ({obj.ready.reason})" if obj.ready.status == "False" else ""
-        step = "The controller needs its source and a working runner to finish, even with nothing to destroy."
-        found.append(blocked(f"the controller has not removed {obj.dialect.finalizer}{why}", step))
+        found.append(_blocked(text, "Look at the controller that owns that finalizer."))
     return found
 
 
+def unfinished(obj: TerraformObject) -> Observation:
+    """What is left to say when there are no `blockers`."""
+    why = f" ({obj.ready.reason})" if obj.ready.status == "False" else ""
+    step = "The controller needs its source and a working runner to finish, even with nothing to destroy."
+    return _blocked(f"the controller has not removed {obj.dialect.finalizer}{why}", step)
+
+
+def _blocked(text: str, step: str) -> Observation:
+    text = one_line(f"Deletion is blocked: {text}")
+    return Observation("deletion", False, text, "deletion-blocked", next=(step,))
+
+
 def leaks(obj: TerraformObject) -> list[str]:
-    entries = dig(obj.document, "status", "inventory", "entries", default=[])
+    entries = mappings_at(obj.document, "status", "inventory", "entries")
     listed = [one_line(f"  {entry.get('t')}.{entry.get('n')} {entry.get('id', '')}") for entry in entries]
     if len(listed) > _LISTED_LEAKS:
         listed[_LISTED_LEAKS:] = [f"and {len(listed) - _LISTED_LEAKS} more"]
     what = f"{plural(len(entries), 'resource')}:" if entries else "Whatever it manages (it has no inventory)."
-    destroys = dig(obj.document, "spec", "destroyResourcesOnDeletion")
+    destroys = obj.spec.destroy_resources_on_deletion
     lead = "The destroy is skipped, which leaks" if destroys else "Nothing is destroyed. Left unmanaged"
     suffix = state_suffix(obj)
     state = f"Secret tfstate-{obj.workspace}-{suffix}" if suffix else "its backend"

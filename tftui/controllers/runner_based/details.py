@@ -1,21 +1,21 @@
 """An object's settings and results, in words."""
 
 from tftui.controllers.adapter import Detail
+from tftui.controllers.fields import mapping_at, mappings_at, text_at, texts_at
 from tftui.controllers.runner_based.locks import state_suffix
 from tftui.controllers.runner_based.sources import source_name
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.errors import RefusedError
 from tftui.kube.cluster import Document, Identity
-from tftui.kube.documents import dig
 from tftui.text.quoting import hcl_string, shell_word
-from tftui.text.safe import one_line
+from tftui.text.safe import clean, one_line
 
 
 def details(obj: TerraformObject, masked: Document) -> list[Detail]:
-    spec, status = dig(masked, "spec", default={}), dig(masked, "status", default={})
+    spec, status = mapping_at(masked, "spec"), mapping_at(masked, "status")
     inventory = [
         f"{entry.get('t', '')}.{entry.get('n', '')}  {entry.get('id', '')}"
-        for entry in dig(status, "inventory", "entries", default=[])
+        for entry in mappings_at(status, "inventory", "entries")
     ]
     rows = {
         "Source": source_name(obj) or _inline_source(spec),
@@ -26,30 +26,32 @@ def details(obj: TerraformObject, masked: Document) -> list[Detail]:
         "Interval": spec.get("interval"),
         "Binary": status.get("binary"),
         "Attempted": status.get("lastAttemptedRevision"),
-        "Planned": " at ".join(filter(None, (status.get("lastPlannedRevision"), status.get("lastPlanAt")))),
+        "Planned": " at ".join(
+            filter(None, (text_at(status, key) for key in ("lastPlannedRevision", "lastPlanAt")))
+        ),
         "Applied": status.get("lastAppliedRevision"),
         "Pending plan": obj.pending,
         "Failures": status.get("reconciliationFailures"),
         "Depends on": ", ".join(map(str, obj.dependencies)),
         "Needed by": ", ".join(obj.dependant_names),
-        "Outputs": ", ".join(status.get("availableOutputs") or ()),
+        "Outputs": ", ".join(texts_at(status, "availableOutputs")),
         "Inventory": "\n".join(inventory),
     }
-    return [(label, str(value)) for label, value in rows.items() if value]
+    return [(label, clean(str(value))) for label, value in rows.items() if value]
 
 
 def _inline_source(spec: Document) -> str:
-    source = dig(spec, "source", "git") or dig(spec, "source", "oci", default={})
-    refs = [f"{kind} {value}" for kind, value in dig(source, "ref", default={}).items()]
-    return ", ".join(filter(None, (source.get("url"), *refs)))
+    source = mapping_at(spec, "source", "git") or mapping_at(spec, "source", "oci")
+    refs = [f"{kind} {value}" for kind, value in mapping_at(source, "ref").items()]
+    return ", ".join(filter(None, (text_at(source, "url"), *refs)))
 
 
 def _backend(obj: TerraformObject) -> str:
     if suffix := state_suffix(obj):
         return f"kubernetes, Secret tfstate-{obj.workspace}-{suffix}"
-    if organization := dig(obj.document, "spec", "cloud", "organization"):
+    if organization := text_at(obj.document, "spec", "cloud", "organization"):
         return f"cloud, organization {organization}"
-    custom = dig(obj.document, "spec", "backendConfig", "customConfiguration", default="")
+    custom = text_at(obj.document, "spec", "backendConfig", "customConfiguration")
     words = custom.split('"')
     named = len(words) > 2 and words[0].strip() == "backend" and words[1].isalnum()
     if custom:
@@ -71,7 +73,7 @@ def state_by_hand(obj: TerraformObject, identity: Identity) -> str:
     suffix = state_suffix(obj)
     if suffix is None:
         raise RefusedError(f"The state of {obj.ref} is not in this cluster: its backend is {_backend(obj)}")
-    path = one_line(dig(obj.document, "spec", "path") or "the root")
+    path = one_line(text_at(obj.document, "spec", "path") or "the root")
     return f"""\
 # 1. Check out {one_line(obj.revision) or "the source"}, and save this as backend_override.tf in {path}:
 terraform {{

@@ -20,6 +20,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     tls_secret_label: str
     service_account_path: tuple[str, ...]
     runner_template_path: tuple[str, ...]
+    cleanup_path: tuple[str, ...]
+    """The switch that, when false, keeps the runner between runs."""
     default_readable_form: str
     human_plan_suffix: str
     slash_in_plan_id: str
@@ -31,6 +33,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """Whether every spec change, a suspension included, shows in a condition's generation."""
     request_replans: bool
     """Whether the request annotation replaces a waiting plan. If not, a re-plan clears the status."""
+    applies_by_prefix: bool
+    """Whether every release takes a prefix of the plan ID for an approval."""
     deletes_while_suspended: bool
     argocd_integration: bool = False
 
@@ -82,6 +86,7 @@ ARGOCD = Dialect(
     tls_secret_label="infra.argocd.io/tls-secret-name",
     service_account_path=("spec", "runner", "serviceAccountName"),
     runner_template_path=("spec", "runner", "podTemplate"),
+    cleanup_path=("spec", "runner", "alwaysCleanup"),
     default_readable_form="human",
     human_plan_suffix="-readable",
     slash_in_plan_id="-",
@@ -91,6 +96,7 @@ ARGOCD = Dialect(
     resumed=False,
     reports_spec_changes=True,
     request_replans=True,
+    applies_by_prefix=True,
     deletes_while_suspended=True,
     argocd_integration=True,
 )
@@ -117,6 +123,7 @@ FLUX = Dialect(
     tls_secret_label="tf.weave.works/tls-secret-name",
     service_account_path=("spec", "serviceAccountName"),
     runner_template_path=("spec", "runnerPodTemplate"),
+    cleanup_path=("spec", "alwaysCleanupRunnerPod"),
     default_readable_form="none",
     human_plan_suffix="",
     slash_in_plan_id="/",
@@ -125,6 +132,7 @@ FLUX = Dialect(
     resumed=None,
     reports_spec_changes=False,
     request_replans=False,
+    applies_by_prefix=False,
     deletes_while_suspended=False,
 )
 

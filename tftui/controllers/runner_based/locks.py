@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from tftui.controllers.events import list_events
+from tftui.controllers.fields import mapping_at, text_at
 from tftui.controllers.pods import is_running, read_pod
 from tftui.controllers.runner_based.terraform_object import RUNNER_SUFFIX, TerraformObject
 from tftui.kube.cluster import Cluster, Document, Query
@@ -22,10 +23,10 @@ _ROUNDING = timedelta(seconds=2)
 
 def state_suffix(obj: TerraformObject) -> str | None:
     """The Kubernetes backend's `secret_suffix`, or None if the state is somewhere else."""
-    backend = dig(obj.document, "spec", "backendConfig", default={})
+    backend = mapping_at(obj.document, "spec", "backendConfig")
     if backend.get("disable") or backend.get("customConfiguration") or dig(obj.document, "spec", "cloud"):
         return None
-    return str(backend.get("secretSuffix") or obj.ref.name)
+    return one_line(text_at(backend, "secretSuffix")) or obj.ref.name
 
 
 async def find_lock(cluster: Cluster, obj: TerraformObject, error: str) -> Lock | None:

@@ -6,6 +6,8 @@ from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.model.proposal import Action, Receipt, Result, Verdict
 from tftui.terraform.diagnostics import meaningful_line
 
+_NO_ERROR = ("DriftDetected", "Suspended", "ReplanRequested")
+
 
 class Judge:
     """Compares the object before a write with the object now."""
@@ -53,20 +55,16 @@ class Judge:
         return self._now.status.last_handled_reconcile_at == self._receipt.proposal.intent.stamp
 
     @property
-    def _new_error(self) -> str:
+    def _error(self) -> str:
         ready = self._now.ready
-        failed = ready.status == "False" and ready.reason not in (
-            "DriftDetected",
-            "Suspended",
-            "ReplanRequested",
-        )
+        failed = ready.status == "False" and ready.reason not in _NO_ERROR
+        return meaningful_line(ready.message) or ready.reason if failed else ""
+
+    @property
+    def _new_error(self) -> str:
         # A retry that fails in the same way within a second leaves Ready as it was.
         counted = self._now.status.reconciliation_failures > self._before.status.reconciliation_failures
-        return (
-            meaningful_line(ready.message) or ready.reason
-            if failed and (self._fresh("Ready") or counted)
-            else ""
-        )
+        return self._error if self._fresh("Ready") or counted else ""
 
     def _state(self) -> str:
         now = self._now
@@ -99,15 +97,15 @@ class Judge:
     def _replanned(self) -> Verdict | None:
         now = self._now
         if now.dialect.request_replans:
-            finished = self._request_handled
-        else:
+            finished, error = self._request_handled, self._new_error
+        elif now.status.last_planned_revision:
             # The patch cleared this field, so any value is the new plan's.
-            finished = bool(now.status.last_planned_revision) or (
-                self._request_handled and bool(self._new_error)
-            )
+            finished, error = True, self._new_error
+        else:
+            finished, error = self._request_handled and bool(self._error), self._error
         if not finished:
             return None
-        if error := self._new_error:
+        if error:
             return Verdict(Result.FAILED, f"The run failed: {error}")
         if self._planned_again or not now.dialect.request_replans:
             return Verdict(Result.DONE, f"Planned: {self._state()}")
@@ -126,9 +124,8 @@ class Judge:
 
     def _suspended(self) -> Verdict | None:
         now = self._now
-        taken = not now.dialect.reports_spec_changes or (
-            now.ready.reason == "Suspended" and self._fresh("Ready")
-        )
+        answers = now.dialect.reports_spec_changes and not now.metadata.deletion_timestamp
+        taken = not answers or (now.ready.reason == "Suspended" and self._fresh("Ready"))
         return Verdict(Result.DONE, "Suspended") if now.spec.suspend and taken else None
 
     def _resumed(self) -> Verdict | None:
@@ -157,6 +154,12 @@ class Judge:
         return Verdict(Result.DONE, f"Lock {lock_id} is broken", then=reset)
 
     def _unstuck(self) -> Verdict:
-        return Verdict(
-            Result.DONE, f"Removed. The object still waits for {', '.join(self._now.metadata.finalizers)}"
-        )
+        now, own = self._now, self._now.dialect.finalizer
+        removed = [name for name in self._before.metadata.finalizers if name not in now.metadata.finalizers]
+        if own in now.metadata.finalizers:
+            rest = (
+                "The controller can now finish the deletion. If it does not, unstick again to give up on it."
+            )
+        else:
+            rest = f"The object still waits for {', '.join(now.metadata.finalizers)}."
+        return Verdict(Result.DONE, f"Removed {', '.join(removed)}. {rest}")

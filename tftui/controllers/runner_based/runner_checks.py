@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from tftui.controllers.checks import Lookups, checked
+from tftui.controllers.events import oldest_first, read_event
+from tftui.controllers.fields import mapping_at, mappings_at, text_at
 from tftui.controllers.runner_based.sources import fetch_source, source_name
 from tftui.controllers.runner_based.summary import SLOW_START
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.kube.cluster import Cluster, Document, LogQuery, Query
-from tftui.kube.documents import dig
+from tftui.kube.documents import dig, list_documents
 from tftui.kube.logs import follow_log
 from tftui.kube.quantities import parse_quantity
 from tftui.kube.resources import (
     CLUSTER_ROLE_BINDINGS,
     CONFIG_MAPS,
+    EVENTS,
     RESOURCE_QUOTAS,
     ROLE_BINDINGS,
     SECRETS,
@@ -29,6 +32,13 @@ from tftui.text.times import age
 
 RUNNER_UID = 65532
 _RUNNER_REFUSED = re.compile(r"unable to lookup or create runner|failed to create runner")
+_START_TROUBLES = {
+    "runner-unschedulable": re.compile(r"^FailedScheduling "),
+    "image-pull-failed": re.compile(r"Failed to pull image|Back-off pulling image|InvalidImageName"),
+    "runner-crashed": re.compile(
+        r"^(FailedMount|FailedCreatePodSandBox) |^Failed Error: (secret|configmap) "
+    ),
+}
 _STILL_STARTING = re.compile(r"starting (the )?runner|listening|^\s*$", re.IGNORECASE)
 
 
@@ -101,7 +111,7 @@ async def references(lookups: Lookups, obj: TerraformObject) -> list[Observation
 
 
 def _references(obj: TerraformObject) -> list[tuple[str, Resource, str, str]]:
-    spec = dig(obj.document, "spec", default={})
+    spec = mapping_at(obj.document, "spec")
     named: list[tuple[str, Resource, object]] = [
         ("source.git.secretRef", SECRETS, dig(spec, "source", "git", "secretRef")),
         ("source.oci.secretRef", SECRETS, dig(spec, "source", "oci", "secretRef")),
@@ -110,16 +120,16 @@ def _references(obj: TerraformObject) -> list[tuple[str, Resource, str, str]]:
     for field in ("varsFrom", "backendConfigsFrom", "readInputsFromSecrets"):
         named += [
             (field, CONFIG_MAPS if dig(item, "kind") == "ConfigMap" else SECRETS, item)
-            for item in spec.get(field) or []
+            for item in mappings_at(spec, field)
         ]
-    named += [("fileMappings", SECRETS, dig(item, "secretRef")) for item in spec.get("fileMappings") or []]
-    for variable in spec.get("vars") or []:
+    named += [("fileMappings", SECRETS, dig(item, "secretRef")) for item in mappings_at(spec, "fileMappings")]
+    for variable in mappings_at(spec, "vars"):
         named.append(("vars", SECRETS, dig(variable, "valueFrom", "secretKeyRef")))
         named.append(("vars", CONFIG_MAPS, dig(variable, "valueFrom", "configMapKeyRef")))
     return [
-        (field, resource, dig(item, "namespace") or obj.ref.namespace, dig(item, "name"))
+        (field, resource, text_at(item, "namespace") or obj.ref.namespace, text_at(item, "name"))
         for field, resource, item in named
-        if dig(item, "name") and not dig(item, "optional")
+        if text_at(item, "name") and not dig(item, "optional")
     ]
 
 
@@ -131,9 +141,9 @@ async def source(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
     found = await fetch_source(cluster, obj)
     if found is None:
         return [Observation(name, False, f"{name} does not exist", "source-fetch-failed")]
-    for condition in dig(found, "status", "conditions", default=[]):
+    for condition in mappings_at(found, "status", "conditions"):
         if (dig(condition, "type"), dig(condition, "status")) == ("Ready", "False"):
-            said = one_line(dig(condition, "message", default=""))
+            said = one_line(text_at(condition, "message"))
             return [Observation(name, False, f"{name} is not ready: {said}", "source-fetch-failed", said)]
     return []
 
@@ -154,7 +164,7 @@ def token_readable(obj: TerraformObject) -> list[Observation]:
             ),
             "workload-identity-unreadable",
         )
-        for container in dig(template, "initContainers", default=[])
+        for container in mappings_at(template, "initContainers")
         if dig(container, "securityContext", "runAsUser", default=pod_user) != RUNNER_UID
     ]
 
@@ -181,6 +191,9 @@ async def reachable(
     cluster: Cluster, obj: TerraformObject, pods: Sequence[Pod], now: datetime
 ) -> list[Observation]:
     """A slow init logs its steps. A runner that the controller cannot reach logs only its start."""
+    environment = mappings_at(obj.document, *obj.dialect.runner_template_path, "spec", "env")
+    if {"name": "DISABLE_TF_LOGS", "value": "1"} in environment:
+        return []
     for pod in pods:
         started = pod.started or pod.created
         if obj.stage != "Initializing" or pod.phase != "Running" or not started or now - started < SLOW_START:
@@ -193,6 +206,22 @@ async def reachable(
                 "port 30000 seems blocked"
             )
             return [Observation(f"Pod {pod.name}", False, text, "runner-unreachable")]
+    return []
+
+
+@checked("runner events")
+async def failed_start(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
+    """A runner that does not come up in time is deleted, and only its Events still say why."""
+    fields = f"involvedObject.kind=Pod,involvedObject.name={obj.runner_name}"
+    documents = await list_documents(cluster, Query(EVENTS, obj.ref.namespace, fields=fields))
+    subject = f"Pod {obj.runner_name}"
+    for event in reversed(oldest_first(map(read_event, documents))):
+        if not event.warning and event.reason == "Started":
+            break
+        for cause, pattern in _START_TROUBLES.items():
+            if event.warning and pattern.search(f"{event.reason} {event.message}"):
+                text = one_line(f"{subject} did not start: {event.message}")
+                return [Observation(subject, False, text, cause, event.message)]
     return []
 
 

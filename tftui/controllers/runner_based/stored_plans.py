@@ -2,19 +2,20 @@
 
 import asyncio
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
 
 from tftui.controllers.events import list_events
+from tftui.controllers.fields import text_at
 from tftui.controllers.runner_based.plan_chunks import Copy, IncompletePlanError, fetch_copy
 from tftui.controllers.runner_based.sources import fetch_source
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.errors import TftuiError
 from tftui.kube.cluster import Cluster
-from tftui.kube.documents import dig
 from tftui.kube.errors import ForbiddenError
-from tftui.model.evidence import RunInputs
+from tftui.model.evidence import Event, Pod, RunInputs
 from tftui.model.plans import Standing, StoredPlan
 from tftui.terraform.plan import Plan, read_plan
 from tftui.terraform.versions import providers_from_lock_file
@@ -24,9 +25,10 @@ from tftui.text.times import EPOCH
 _CLOCK_SKEW = timedelta(minutes=2)
 _LONGEST_SAVE = timedelta(minutes=15)
 _REWRITE_PAUSE = 0.3
+_DRIFT_EVENT = "Drift detected.\n"
 
 
-async def find_plan(cluster: Cluster, obj: TerraformObject) -> StoredPlan | None:
+async def find_plan(cluster: Cluster, obj: TerraformObject, pods: Sequence[Pod]) -> StoredPlan | None:
     if not obj.pending and obj.ready.reason == "DriftDetected":
         return await _drift(cluster, obj)
     copies, problems = await _copies(cluster, obj)
@@ -47,7 +49,7 @@ async def find_plan(cluster: Cluster, obj: TerraformObject) -> StoredPlan | None
             problems.append(f"{copy.origin}: {error}")
     if plan is None and not problems:
         problems.append(f"The controller has stored no copy of {obj.pending}")
-    outdated = await _why_outdated(cluster, obj) if obj.pending else ""
+    outdated = await _why_outdated(cluster, obj, pods) if obj.pending else ""
     notes = [outdated, *(used.notes if used else ()), *(problems if plan else ())]
     if obj.pending and used and obj.planned_at and used.created > obj.planned_at + _CLOCK_SKEW:
         notes.append("It was stored after the plan time in the status, so a later run made it")
@@ -83,7 +85,7 @@ def _read(payload: bytes) -> Plan:
 
 async def _copies(cluster: Cluster, obj: TerraformObject) -> tuple[list[Copy], list[str]]:
     """The readable copy, then the binary one. A readable copy in another form than the spec's is stale."""
-    readable = dig(obj.document, "spec", "storeReadablePlan") or obj.dialect.default_readable_form
+    readable = text_at(obj.document, "spec", "storeReadablePlan") or obj.dialect.default_readable_form
     copies: list[Copy] = []
     problems: list[str] = []
     for form in (readable, "binary") if readable in ("human", "json") else ("binary",):
@@ -118,8 +120,11 @@ def _current_first(copies: list[Copy], obj: TerraformObject, problems: list[str]
     return sorted(usable, key=lambda copy: copy.created, reverse=True)
 
 
-async def _why_outdated(cluster: Cluster, obj: TerraformObject) -> str:
-    if obj.approved:
+async def _why_outdated(cluster: Cluster, obj: TerraformObject, pods: Sequence[Pod]) -> str:
+    # A run stores its plan before the status says so. Only the plan being applied is settled.
+    if obj.run_in_flight(pods) and obj.stage != "Applying":
+        return "A run is in flight, and replaces this plan"
+    if obj.automatic or obj.approval_id == obj.pending:
         return ""
     status = obj.status
     if status.last_planned_generation not in (0, obj.metadata.generation):
@@ -127,7 +132,7 @@ async def _why_outdated(cluster: Cluster, obj: TerraformObject) -> str:
     revision = status.last_attempted_revision
     with suppress(ForbiddenError):
         source = await fetch_source(cluster, obj)
-        revision = dig(source, "status", "artifact", "revision") or revision
+        revision = text_at(source, "status", "artifact", "revision") or revision
     if status.last_planned_revision and revision and revision != status.last_planned_revision:
         return one_line(f"The source has moved to {revision} since this plan was made")
     return ""
@@ -139,11 +144,9 @@ async def _drift(cluster: Cluster, obj: TerraformObject) -> StoredPlan | None:
     if obj.ready.reason == "DriftDetected":
         text = obj.ready.message
     if not text or text.endswith("..."):
-        with suppress(ForbiddenError):
-            for event in await list_events(cluster, obj.ref.namespace, obj.metadata.uid):
-                before, marker, diff = event.message.partition("Drift detected.\n")
-                if marker and not before and (origin.endswith("event") or len(diff) > len(text)):
-                    text, origin, time = diff, "DriftDetected event", event.time
+        event = await _last_drift_event(cluster, obj)
+        if event and len(diff := event.message.removeprefix(_DRIFT_EVENT)) > len(text):
+            text, origin, time = diff, "DriftDetected event", event.time
     if not text and obj.ready.reason != "DriftDetected":
         return None
     plan, problem = None, "The controller keeps no drift diff without a state backend of its own"
@@ -162,6 +165,14 @@ async def _drift(cluster: Cluster, obj: TerraformObject) -> StoredPlan | None:
         plan=plan,
         problem=problem,
     )
+
+
+async def _last_drift_event(cluster: Cluster, obj: TerraformObject) -> Event | None:
+    """Told by its message: older Flux releases give it whatever reason Ready had."""
+    with suppress(ForbiddenError):
+        events = await list_events(cluster, obj.ref.namespace, obj.metadata.uid)
+        return next((event for event in reversed(events) if event.message.startswith(_DRIFT_EVENT)), None)
+    return None
 
 
 def _digest(obj: TerraformObject, payloads: list[bytes]) -> str:

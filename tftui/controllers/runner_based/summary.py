@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct, structs
 
-from tftui.controllers.freezes import read_freezes
+from tftui.controllers.freezes import broken_freezes, read_freezes
 from tftui.controllers.pods import pod_trouble
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.model.evidence import Pod
 from tftui.model.stack import Condition, Flag, Observation, Phase, Stack, rank_facts
 from tftui.terraform.diagnostics import meaningful_line
 from tftui.terraform.lockinfo import lock_info_from_error
+from tftui.text.safe import one_line
 from tftui.text.times import EPOCH, parse_time
 
 SLOW_START = timedelta(minutes=3)
@@ -28,6 +29,8 @@ class Account(Struct, frozen=True):
     message: str
     source: str
     since: datetime | None
+    headline: str = ""
+    """Empty if the message's own meaningful line will do."""
 
 
 Facts = dict[Phase, Account]
@@ -46,8 +49,7 @@ def setbacks(obj: TerraformObject, pods: Sequence[Pod], earlier: Facts, blocker:
     retrying = bool(obj.stage) and not obj.awaits_approval
     facts: Facts = {}
     if _held_up_by_lock(obj):
-        told = ready if ready.status == "False" else obj.conditions.get("StateLocked", ready)
-        facts[Phase.LOCKED] = earlier.get(Phase.LOCKED, _account(told)) if retrying else _account(told)
+        facts[Phase.LOCKED] = (earlier.get(Phase.LOCKED) if retrying else None) or _lock_account(obj)
     elif failure := _failure(obj, pods, blocker):
         facts[Phase.FAILED] = failure
     if ready.reason == "DriftDetected":
@@ -73,9 +75,23 @@ def _held_up_by_lock(obj: TerraformObject) -> bool:
     moved_on = (
         ready.status == "True"
         or ready.reason in ("TerraformPlannedWithChanges", "TerraformAppliedSucceed", "DriftDetected")
+        or obj.stage == "Applying"
         or (ready.status == "False" and "Error: " in ready.message)
     )
     return bool(obj.lock_id) and not moved_on
+
+
+def _lock_account(obj: TerraformObject) -> Account:
+    ready = obj.ready
+    about_lock = ready.status == "False" and _ABOUT_A_LOCK.search(ready.message)
+    told = ready if about_lock else obj.conditions.get("StateLocked", ready)
+    info = lock_info_from_error(told.message)
+    if info is None or not info.who:
+        headline = f"State locked by lock {info.id if info else obj.lock_id}"
+    else:
+        operation = info.operation.removeprefix("OperationType").lower()
+        headline = f"State locked by {info.who}" + (f" for {operation}" if operation else "")
+    return structs.replace(_account(told), headline=one_line(headline))
 
 
 def _failure(obj: TerraformObject, pods: Sequence[Pod], blocker: Observation | None) -> Account | None:
@@ -102,7 +118,7 @@ def _failure(obj: TerraformObject, pods: Sequence[Pod], blocker: Observation | N
 def _apply_failed_last(obj: TerraformObject) -> bool:
     """The retry of a failed apply is a drift check, so the error survives only in Apply."""
     apply = obj.condition("Apply")
-    if apply.status != "False" or obj.ready.reason == "TerraformPlannedNoChanges":
+    if apply.status != "False" or obj.ready.reason.startswith("TerraformPlanned"):
         return False
     if obj.planned_at and apply.since and obj.planned_at != apply.since:
         return obj.planned_at < apply.since
@@ -144,8 +160,8 @@ def _other_facts(obj: TerraformObject, pods: Sequence[Pod], known: Facts) -> Fac
         facts[Phase.AWAITING_APPROVAL] = Account(
             ready.reason, message, "status", obj.planned_at or ready.since
         )
-    parked = obj.awaits_approval or (obj.spec.plan_only and bool(obj.pending)) or obj.spec.suspend
-    if parked:
+    shelved = bool(obj.never_applies and obj.pending)
+    if obj.awaits_approval or shelved or obj.spec.suspend:
         running = obj.run_in_flight(pods)
     else:
         under_way = ready.reason in ("Progressing", "ReplanRequested", "Suspended") or (
@@ -156,7 +172,7 @@ def _other_facts(obj: TerraformObject, pods: Sequence[Pod], known: Facts) -> Fac
     if running:
         facts[Phase.RUNNING] = said
     if not facts and not known:
-        settled = ready.status == "True" or (obj.spec.plan_only and bool(obj.pending))
+        settled = ready.status == "True" or shelved
         unsaid = Account(
             "", obj.unreadable or "No status yet", "status", parse_time(obj.metadata.creation_timestamp)
         )
@@ -166,7 +182,7 @@ def _other_facts(obj: TerraformObject, pods: Sequence[Pod], known: Facts) -> Fac
 
 def _armings(obj: TerraformObject, facts: Facts) -> list[Observation]:
     found = []
-    being_applied = obj.pending and obj.approved and facts.keys() == {Phase.RUNNING}
+    being_applied = obj.approval_id == obj.pending and facts.keys() == {Phase.RUNNING}
     if obj.approval_fits_next_plan and not being_applied and not obj.spec.force:
         text = (
             f'approvePlan: "{obj.approval_id}" is left over, so the next plan that it matches applies unseen'
@@ -190,7 +206,8 @@ def _troubles(obj: TerraformObject, pods: Sequence[Pod], blocker: Observation | 
 
 def may_be_stuck(obj: TerraformObject, pods: Sequence[Pod], now: datetime) -> bool:
     """A runner that cannot be created or reached leaves no trace on the object."""
-    if obj.pending or obj.stalled or obj.spec.suspend:
+    resting = obj.pending and (obj.never_applies or not obj.approved)
+    if resting or obj.stalled or obj.spec.suspend:
         return False
     if obj.stage == "Reconciliation in progress":
         return not pods
@@ -227,7 +244,7 @@ def summarise(
         reason=account.reason,
         message=account.message,
         source=account.source,
-        headline=meaningful_line(account.message),
+        headline=account.headline or meaningful_line(account.message),
         since=account.since,
         pending_plan=obj.pending,
         revision=obj.revision,
@@ -235,7 +252,7 @@ def summarise(
         conditions=tuple(obj.conditions.values()),
         depends_on=obj.dependencies,
         freezes=freezes,
-        observations=(*_troubles(obj, pods, blocker), *armings),
+        observations=(*_troubles(obj, pods, blocker), *armings, *broken_freezes(freezes, obj.spec.suspend)),
         doubtful=may_be_stuck(obj, pods, now),
         raw=obj.raw,
     )

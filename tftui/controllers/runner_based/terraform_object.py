@@ -8,6 +8,7 @@ from functools import cached_property
 import msgspec
 from msgspec import Struct
 
+from tftui.controllers.fields import text_at
 from tftui.controllers.metadata import Metadata, read_metadata
 from tftui.controllers.pods import is_running
 from tftui.controllers.runner_based.dialects import Dialect
@@ -43,13 +44,20 @@ class _Spec(_Fields, frozen=True):
     force: bool = False
     plan_only: bool = False
     suspend: bool = False
+    destroy: bool = False
+    destroy_resources_on_deletion: bool = False
     depends_on: tuple[_Dependency, ...] = ()
     tfstate: _UnlockFields = _UnlockFields()
 
 
-class _Slot(_Fields, frozen=True):
+class _Plan(_Fields, frozen=True):
     pending: str = ""
     last_applied: str = ""
+    is_destroy_plan: bool = False
+
+
+class _Lock(_Fields, frozen=True):
+    pending: str = ""
 
 
 class _Condition(_Fields, frozen=True):
@@ -63,9 +71,8 @@ class _Condition(_Fields, frozen=True):
 
 class _Status(_Fields, frozen=True):
     conditions: tuple[_Condition, ...] = ()
-    plan: _Slot = _Slot()
-    lock: _Slot = _Slot()
-    observed_generation: int = -1
+    plan: _Plan = _Plan()
+    lock: _Lock = _Lock()
     last_attempted_revision: str = ""
     last_planned_revision: str = ""
     last_applied_revision: str = ""
@@ -153,7 +160,7 @@ class TerraformObject:
 
     @property
     def workspace(self) -> str:
-        return str(dig(self.document, "spec", "workspace") or "default")
+        return clean(text_at(self.document, "spec", "workspace")) or "default"
 
     @property
     def runner_name(self) -> str:
@@ -161,7 +168,7 @@ class TerraformObject:
 
     @property
     def service_account(self) -> str:
-        return str(dig(self.document, *self.dialect.service_account_path) or "tf-runner")
+        return clean(text_at(self.document, *self.dialect.service_account_path)) or "tf-runner"
 
     @property
     def dependencies(self) -> tuple[Ref, ...]:
@@ -187,6 +194,15 @@ class TerraformObject:
         return "approvePlan: auto" if self.spec.approve_plan == "auto" and not self.spec.plan_only else ""
 
     @property
+    def never_applies(self) -> str:
+        """The setting by which no plan applies, if there is one."""
+        if self.spec.force:
+            return ""
+        if self.spec.plan_only:
+            return "planOnly: true"
+        return "approvePlan: disable" if self.spec.approve_plan == "disable" else ""
+
+    @property
     def approval_id(self) -> str:
         """`approvePlan` when it is a plan ID or a prefix of one. Neither controller ever clears it."""
         value = self.spec.approve_plan
@@ -194,13 +210,17 @@ class TerraformObject:
 
     @property
     def approved(self) -> bool:
-        return bool(self.automatic or (self.approval_id and self.pending.startswith(self.approval_id)))
+        if self.automatic or self.approval_id == self.pending != "":
+            return True
+        # Recent Flux releases plan again for a prefix of the ID, and then go on waiting.
+        tried = self.status.last_planned_generation >= max(self.metadata.generation, 1)
+        counts = self.dialect.applies_by_prefix or not tried
+        return counts and bool(self.approval_id) and self.pending.startswith(self.approval_id)
 
     @property
     def awaits_approval(self) -> bool:
         """Ready cannot tell: writing outputs turns it True while a plan waits."""
-        applies_nothing = self.spec.plan_only or self.spec.approve_plan == "disable"
-        return bool(self.pending) and not self.approved and not applies_nothing
+        return bool(self.pending) and not self.approved and not self.never_applies
 
     @property
     def approval_fits_next_plan(self) -> bool:
@@ -221,17 +241,24 @@ class TerraformObject:
 
     @property
     def unlock_requested(self) -> bool:
-        unlock = self.spec.tfstate
-        return unlock.force_unlock == "yes" and unlock.lock_identifier == self.status.lock.pending != ""
+        """Whether the next run begins by breaking the lock that the last one met."""
+        unlock, met = self.spec.tfstate, self.status.lock.pending
+        named = unlock.force_unlock == "yes" and unlock.lock_identifier == met
+        return bool(met) and (named or unlock.force_unlock == "auto")
+
+    @property
+    def has_unlock_fields(self) -> bool:
+        return self.spec.tfstate != _UnlockFields()
 
     def run_in_flight(self, pods: Sequence[Pod]) -> bool:
         """`Reconciling` and `Reconciliation in progress` prove nothing: both linger while a plan waits."""
-        if self.stalled:
-            return False
-        if self.stage in _RUN_STAGES or self.condition("Reconciling").message in ("Initializing", "Applying"):
+        busy = self.stage in _RUN_STAGES or self.condition("Reconciling").message in (
+            "Initializing",
+            "Applying",
+        )
+        if busy and not self.stalled:
             return True
-        spec = dig(self.document, "spec", default={})
-        kept = False in (dig(spec, "runner", "alwaysCleanup"), spec.get("alwaysCleanupRunnerPod"))
+        kept = bool(pods) and dig(self.document, *self.dialect.cleanup_path) is False
         return not kept and any(is_running(pod) and not pod.deleting for pod in pods)
 
 

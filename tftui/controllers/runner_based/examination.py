@@ -1,0 +1,134 @@
+"""Chooses the checks that can explain one object's trouble, and those that `doctor` makes ahead of time."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+
+from tftui.controllers.checks import Lookups, checked
+from tftui.controllers.install import argument, install_health
+from tftui.controllers.load_balancers import pending_load_balancers
+from tftui.controllers.pods import pod_trouble
+from tftui.controllers.runner_based import argocd_checks, deletion, runner_checks
+from tftui.controllers.runner_based.dialects import Dialect
+from tftui.controllers.runner_based.locks import find_lock
+from tftui.controllers.runner_based.sources import source_name
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.kube.errors import KubeError
+from tftui.model.evidence import Install, Pod
+from tftui.model.stack import Observation, Phase, Stack
+
+_RUNNER_REASONS = ("RunnerConnectionFailed", "RunnerQuotaExhausted", "RunnerCannotRun")
+_INPUT_REASONS = (
+    "VarsGenerationFailed",
+    "BackendConfigurationFailed",
+    "TFExecNewFailed",
+    "SourceFetchFailed",
+)
+
+
+class Examiner:
+    def __init__(
+        self, lookups: Lookups, dialect: Dialect, install: Callable[[], Awaitable[Install | None]]
+    ) -> None:
+        self._lookups = lookups
+        self._cluster = lookups.cluster
+        self._dialect = dialect
+        self._install = install
+
+    async def examine(self, obj: TerraformObject, stack: Stack, pods: Sequence[Pod]) -> list[Observation]:
+        """The set-up is checked only where it can be the cause, so that it never outshouts a real error."""
+        found: list[Observation] = []
+        if stack.has(Phase.DELETING):
+            found += await self._deletion(obj)
+        elif _is_silent(stack):
+            found += await self._controller_at_work(obj)
+            found += [] if _any_failed(found) else await self._silent_runner(obj, pods)
+        if stack.reason in _RUNNER_REASONS:
+            found += await self._failed_runner(obj, pods)
+        if stack.reason == "ArtifactFailed" and "rpc error" not in stack.message:
+            found += await runner_checks.source(self._cluster, obj)
+        if stack.reason in _INPUT_REASONS:
+            found += await runner_checks.references(self._lookups, obj)
+        if "/var/run/secrets/" in stack.message:
+            found += runner_checks.token_readable(obj)
+        if obj.unlock_requested:
+            found += await self._stuck_unlock(obj, stack)
+        return found + await pending_load_balancers(self._lookups, stack.message)
+
+    async def doctor(self, objects: Sequence[TerraformObject]) -> list[Observation]:
+        lookups, namespaces = self._lookups, sorted({obj.ref.namespace for obj in objects})
+        install = None
+        with suppress(KubeError):
+            install = await self._install()
+        found = _ignored(install, namespaces)
+        for namespace, account in sorted({(obj.ref.namespace, obj.service_account) for obj in objects}):
+            found += await runner_checks.identity(lookups, namespace, account)
+        for namespace in namespaces:
+            found += await runner_checks.quota(lookups, namespace)
+        sources = {source_name(obj): obj for obj in objects}.values()
+        for group in await asyncio.gather(*(runner_checks.source(self._cluster, obj) for obj in sources)):
+            found += group
+        for obj in objects:
+            found += await runner_checks.references(lookups, obj) + runner_checks.token_readable(obj)
+        if self._dialect.argocd_integration:
+            found += await argocd_checks.integration(lookups, install)
+        return found
+
+    @checked("deletion")
+    async def _deletion(self, obj: TerraformObject) -> list[Observation]:
+        blockers = await deletion.blockers(self._cluster, obj)
+        return blockers or [deletion.unfinished(obj), *await self._controller_at_work(obj)]
+
+    @checked("controller")
+    async def _controller_at_work(self, obj: TerraformObject) -> list[Observation]:
+        install = await self._install()
+        return [install_health(self._dialect.title, install), *_ignored(install, [obj.ref.namespace])]
+
+    async def _silent_runner(self, obj: TerraformObject, pods: Sequence[Pod]) -> list[Observation]:
+        if pods:
+            return await runner_checks.tls_secret(self._lookups, obj, pods)
+        return [*await self._identity(obj), *await runner_checks.quota(self._lookups, obj.ref.namespace)]
+
+    async def _failed_runner(self, obj: TerraformObject, pods: Sequence[Pod]) -> list[Observation]:
+        found = await runner_checks.tls_secret(self._lookups, obj, pods)
+        # A runner without rights exits at once.
+        if any(trouble and trouble.cause == "runner-crashed" for trouble in map(pod_trouble, pods)):
+            return found + await self._identity(obj)
+        if pods or "did not become ready" not in obj.ready.message:
+            return found
+        # The Pod was created, so its ServiceAccount existed.
+        return await runner_checks.failed_start(self._cluster, obj) or [
+            item for item in await self._identity(obj) if item.cause != "runner-service-account-missing"
+        ]
+
+    async def _identity(self, obj: TerraformObject) -> list[Observation]:
+        return await runner_checks.identity(self._lookups, obj.ref.namespace, obj.service_account)
+
+    @checked("unlock")
+    async def _stuck_unlock(self, obj: TerraformObject, stack: Stack) -> list[Observation]:
+        lock = await find_lock(self._cluster, obj, stack.message)
+        if lock is None or lock.held is None or (lock.held and lock.id == obj.lock_id):
+            return []
+        text = f"Every run fails on breaking lock {obj.lock_id}, which is released already"
+        return [Observation("spec.tfstate.forceUnlock", False, text, "unlock-stuck")]
+
+
+def _is_silent(stack: Stack) -> bool:
+    """Nothing happens, and the object does not say why."""
+    explained = stack.has(Phase.FAILED) or stack.has(Phase.LOCKED)
+    return stack.phase is Phase.UNKNOWN or (stack.doubtful and not explained)
+
+
+def _any_failed(checks: Sequence[Observation]) -> bool:
+    return any(item.ok is False for item in checks)
+
+
+def _ignored(install: Install | None, namespaces: Sequence[str]) -> list[Observation]:
+    if install is None or argument(install, "--watch-all-namespaces", "true") == "true":
+        return []
+    text = f"The controller watches only {install.namespace} (--watch-all-namespaces=false), not "
+    return [
+        Observation("controller", False, text + namespace, "controller-ignores-namespace")
+        for namespace in namespaces
+        if namespace != install.namespace
+    ]

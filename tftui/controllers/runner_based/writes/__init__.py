@@ -1,0 +1,1 @@
+"""What each action sends, when it is refused, and what follows from it."""

@@ -1,0 +1,107 @@
+"""A proposal in the making, with the steps that several actions share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tftui.controllers.gitops import held_in_git
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.errors import RefusedError
+from tftui.kube.cluster import Cluster, Document
+from tftui.model.evidence import Lock, Pod
+from tftui.model.plans import StoredPlan
+from tftui.model.proposal import Consent, Intent, Need, Patch, Proposal
+from tftui.model.stack import Stack
+
+
+@dataclass
+class Draft:
+    cluster: Cluster
+    obj: TerraformObject
+    stack: Stack
+    pods: Sequence[Pod]
+    intent: Intent
+    requests: list[Patch] = field(default_factory=list)
+    consequences: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    needs: list[Need] = field(default_factory=list)
+    plan: StoredPlan | None = None
+    lock: Lock | None = None
+
+    def finished(self, title: str) -> Proposal:
+        return Proposal(
+            stack=self.stack,
+            intent=self.intent,
+            title=title,
+            requests=tuple(self.requests),
+            consequences=tuple(self.consequences),
+            warnings=tuple(self.warnings),
+            needs=tuple(self.needs),
+            plan=self.plan,
+            lock=self.lock,
+        )
+
+    @property
+    def in_flight(self) -> bool:
+        return self.obj.run_in_flight(self.pods)
+
+    @property
+    def request(self) -> Document:
+        """The metadata that asks the controller for a pass."""
+        return {"annotations": {self.obj.dialect.request_annotation: self.intent.stamp}}
+
+    def say(self, *consequences: str) -> None:
+        self.consequences += consequences
+
+    def warn(self, *warnings: str) -> None:
+        self.warnings += warnings
+
+    def need(self, consent: Consent, why: str) -> None:
+        self.needs.append(Need(consent, why))
+
+    def patch(self, spec: Document, *, request: bool = False) -> None:
+        body = ({"spec": spec} if spec else {}) | ({"metadata": self.request} if request else {})
+        self.requests.append(Patch(self.obj.ref, body))
+
+    def require_active(self) -> None:
+        if self.obj.spec.suspend:
+            raise RefusedError(
+                f"{self.obj.ref} is suspended, so the controller would not act. Resume it first."
+            )
+
+    def require_idle(self) -> None:
+        if self.in_flight:
+            stage = self.obj.stage or "its runner is up"
+            raise RefusedError(
+                f"A run of {self.obj.ref} is in flight ({stage}). Try again when it has ended."
+            )
+
+    async def start_run(self, *, discards_plan: bool = True) -> Document:
+        """Say what a run may bring, and return the spec change that keeps it from applying unseen."""
+        obj = self.obj
+        if obj.pending and discards_plan and not obj.automatic:
+            self.say(f"The waiting plan {obj.pending} is discarded, and a new one is made.")
+        if why := await self._why_it_may_apply():
+            self.need(Consent.ALLOW_APPLY, why)
+        else:
+            self.say("Nothing is applied without a new approval.")
+        if not obj.approval_id:
+            return {}
+        self.say(f"The left-over approval {obj.approval_id} is cleared.")
+        return {"approvePlan": None}
+
+    async def _why_it_may_apply(self) -> str:
+        obj = self.obj
+        if obj.metadata.deletion_timestamp and obj.spec.destroy_resources_on_deletion:
+            return "The object is being deleted, so the run destroys all that it manages, with no approval."
+        if obj.automatic and obj.spec.destroy:
+            return f"With {obj.automatic} and destroy: true, this will destroy all that it manages, unseen."
+        if obj.automatic:
+            return f"With {obj.automatic}, this will apply any change unseen."
+        if obj.approval_fits_next_plan and (
+            holder := await held_in_git(self.cluster, obj.document, "approvePlan")
+        ):
+            return (
+                f"Git holds the approval {obj.approval_id}: {holder} puts it back, "
+                "and the plan then applies unseen."
+            )
+        return ""

@@ -1,0 +1,119 @@
+"""One mirror for each served kind in scope, and how far they can be trusted together."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from tftui.errors import TftuiError
+from tftui.fleet.catalogue import Catalogue, NothingInstalledError, Served
+from tftui.kube.cluster import Cluster, Query
+from tftui.kube.mirror import Key, Mirror
+
+Status = Literal["loading", "live", "polling", "stale", "forbidden", "absent"]
+
+
+class Scope(Struct, frozen=True):
+    namespace: str | None = None
+    """None is all namespaces, or the context's own if that is all the user may read."""
+    labels: str = ""
+    kind: str = ""
+    name: str = ""
+
+
+class Link(Struct, frozen=True):
+    """How far the picture can be trusted."""
+
+    status: Status
+    detail: str = ""
+
+
+class KindMirrors:
+    """Serves one scope. The caller runs or loads the mirrors that it is handed."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        catalogue: Catalogue,
+        scope: Scope,
+        on_change: Callable[[Served, list[tuple[Key, bytes]], list[Key]], None],
+        on_state: Callable[[], None],
+    ) -> None:
+        self._cluster = cluster
+        self._catalogue = catalogue
+        self._scope = scope
+        self._on_change = on_change
+        self._on_state = on_state
+        self._mirrors: dict[str, Mirror] = {}
+        self._with_rows: set[str] = set()
+        self._discovery = Link("loading")
+
+    def __len__(self) -> int:
+        return len(self._mirrors)
+
+    @property
+    def namespace(self) -> str | None:
+        readable = {
+            mirror.query.namespace
+            for mirror in self._mirrors.values()
+            if mirror.state.status not in ("forbidden", "absent")
+        }
+        return readable.pop() if len(readable) == 1 else self._scope.namespace
+
+    @property
+    def warnings(self) -> list[str]:
+        mirrors = self._mirrors.values()
+        denied = [mirror.state.detail for mirror in mirrors if mirror.state.status == "forbidden"]
+        narrowed = [
+            f"Only namespace {query.namespace} is shown: you may not list {query.resource} in all"
+            for query in (mirror.query for mirror in mirrors)
+            if query.namespace != self._scope.namespace
+        ]
+        return denied + narrowed[:1]
+
+    @property
+    def link(self) -> Link:
+        links = {
+            kind: Link(mirror.state.status, mirror.state.detail) for kind, mirror in self._mirrors.items()
+        }
+        # A kind that was never readable is only a warning. One whose rows have stopped updating is more.
+        cut_off = [links[kind] for kind in self._with_rows if links[kind].status == "forbidden"]
+        ranked = [
+            link
+            for status in ("stale", "loading", "polling", "live", "forbidden")
+            for link in links.values()
+            if link.status == status
+        ]
+        absent = Link("absent", "No Terraform kind is served") if self._discovery.status == "live" else None
+        return next(iter((*cut_off, *ranked)), absent or self._discovery)
+
+    def add(self, kinds: list[Served]) -> list[Mirror]:
+        """The mirrors of those kinds that had none."""
+        scope, added = self._scope, []
+        for served in kinds:
+            if served.kind.id not in self._mirrors and scope.kind in ("", served.kind.id):
+                fields = f"metadata.name={scope.name}" if scope.name else ""
+                query = Query(served.kind.resource, scope.namespace, scope.labels, fields)
+                fallback = self._cluster.identity.namespace
+                mirror = Mirror(self._cluster, query, partial(self._take, served), self._on_state, fallback)
+                self._mirrors[served.kind.id] = mirror
+                added.append(mirror)
+        return added
+
+    async def discover(self) -> list[Mirror]:
+        """Ask again what is served, and `add` it. A failure shows in `link`."""
+        try:
+            added, discovery = self.add(await self._catalogue.served(afresh=True)), Link("live")
+        except NothingInstalledError as error:
+            added, discovery = [], Link("absent", str(error))
+        except TftuiError as error:
+            added, discovery = [], Link("stale", str(error))
+        if discovery != self._discovery:
+            self._discovery = discovery
+            self._on_state()
+        return added
+
+    def _take(self, served: Served, upserts: list[tuple[Key, bytes]], removed: list[Key]) -> None:
+        self._with_rows.add(served.kind.id)
+        self._on_change(served, upserts, removed)
