@@ -138,7 +138,7 @@ def _conclude(call: Call, bench: Workbench, steps: Sequence[Step]) -> int:
         if not consent.will_ask(args):
             out.say(FREEZE_LIMITS)
         out.say(f"To lift it: {call.suggestion('thaw', '--id', args.id)}")
-    if args.all_namespaces and bench.fleet.namespace:
+    if call.command == "freeze" and args.all_namespaces and bench.fleet.namespace:
         out.error(f"-A asks for all namespaces, but you may only list {bench.fleet.namespace}")
         return 1
     statuses = {step.error.exit_status for step in steps if step.error}
