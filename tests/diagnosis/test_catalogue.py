@@ -7,7 +7,7 @@ from tftui.diagnosis.rules import CAUSES, FAMILIES
 
 COMMANDS = """
     plan approve replan reconcile suspend resume withdraw unlock reset-unlock unstick bundle runner-log
-    controller-log events details dependencies doctor
+    controller-log events details dependencies doctor freeze
 """
 
 

@@ -214,6 +214,53 @@ def test_the_operators_bare_word_is_understood_and_a_runs_is_not_mistaken_for_it
     assert causes(why(stack(message="Error: Unauthorized", kind="workspace"))) == ["kube-unauthorized"]
 
 
+def test_a_proven_missing_entitlement_explains_the_404():
+    proof = Observation("organization", False, "acme has no agents", "hcp-entitlement-missing")
+    subject = stack(message="resource not found", kind="agentpool")
+    assert causes(why(subject, observations=(proof,))) == ["hcp-entitlement-missing"]
+
+
+def test_an_errored_run_is_not_mentioned_once_its_cause_is_known():
+    run = Observation("plan log", False, "The plan errored", "hcp-run-errored", f"Error: {EXPIRED}")
+    subject = stack(message="Run run-1 errored", kind="workspace")
+    assert causes(why(subject)) == ["hcp-run-errored"]
+    assert causes(why(subject, observations=(run,))) == ["credentials-expired"]
+
+
+@pytest.mark.parametrize(
+    ("subject", "evidence", "brief"),
+    [
+        (failing(EXPIRED), {}, "ExpiredToken"),
+        (
+            failing('Unsupported argument\n\nAn argument named "x" is not expected here.'),
+            {},
+            "Unsupported argument",
+        ),
+        (failing("creating widget (w-1): calling the factory: out of gears"), {}, "out of gears"),
+        (stack(), {"pods": (OOM,)}, "OOMKilled at 512Mi"),
+        (
+            stack(phase=Phase.LOCKED),
+            {"lock": Lock(id="7a", who="root@vm")},
+            "held by root@vm, holder unknown",
+        ),
+        (stack(phase=Phase.AWAITING_APPROVAL), {"plan_summary": "+1 ~0 -2"}, "+1 ~0 -2"),
+    ],
+)
+def test_a_row_gets_the_specifics_in_a_few_words(subject, evidence, brief):
+    assert why(subject, **evidence)[0].brief == brief
+
+
+def test_a_summary_leads_with_the_reason_and_not_with_what_the_sdk_wraps_it_in():
+    [finding] = why(
+        failing(
+            "Retrieving AWS account details: validating provider credentials: operation error STS: "
+            "GetCallerIdentity, https response error StatusCode: 403, RequestID: 7, "
+            "api error ExpiredToken: The token is expired"
+        )
+    )
+    assert finding.summary == "ExpiredToken: The token is expired (Retrieving AWS account details)"
+
+
 @pytest.mark.parametrize(
     ("reason", "message", "cause"),
     [

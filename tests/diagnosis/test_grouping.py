@@ -3,6 +3,7 @@ import pytest
 from tests.support.diagnosis import causes, failing, ref, stack, why
 from tftui.diagnosis.dependencies import dependency_tree
 from tftui.diagnosis.grouping import group_findings
+from tftui.model.evidence import Container, Pod
 from tftui.model.stack import Observation, Phase
 
 ARMED = (Observation("approval", False, "plan-main-1 is still approved", "approval-armed"),)
@@ -58,6 +59,18 @@ def test_one_reason_is_one_row_whatever_the_ids_names_or_controller(errors):
 )
 def test_unrelated_errors_of_one_kind_stay_apart(error):
     assert len(rows(failing(error.format("left"), "a"), failing(error.format("right"), "b"))) == 2
+
+
+def test_the_summary_of_a_group_is_true_of_each_of_its_objects():
+    [row] = rows(*(failing(f"reading queue {name}: ExpiredToken: it is too old", name) for name in "ab"))
+    assert (row.summary, row.brief) == ("ExpiredToken: it is too old", "ExpiredToken")
+
+
+def test_a_proven_oom_kill_and_a_bare_kill_stay_apart():
+    pods = (Pod(namespace="infra", name="a", containers=(Container(name="r", reason="OOMKilled"),)),)
+    proven, bare = stack("a"), stack("b", message="Killed")
+    findings = {proven.ref: why(proven, pods=pods), bare.ref: why(bare)}
+    assert causes(group_findings(by_ref(proven, bare), findings)) == ["out-of-memory"] * 2
 
 
 def test_two_clouds_expired_credentials_stay_apart():

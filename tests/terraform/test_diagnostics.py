@@ -26,6 +26,11 @@ DIFF = "Terraform will perform the following actions:\n\n  # a.b will be created
         ),
         (f"{DIFF}...", "Changes found; the diff is cut short before its summary"),
         ("No drift: main@sha1:0a1b", "No drift: main@sha1:0a1b"),
+        (f"{WRAPPER}error acquiring the state lock: Lock Info:", "error acquiring the state lock"),
+        (
+            "error acquiring the state lock: Lock Info:\n  ID: 7a\n  Who: root@vm\n",
+            "error acquiring the state lock: held by root@vm",
+        ),
         ("", ""),
     ],
 )

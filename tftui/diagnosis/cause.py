@@ -50,7 +50,11 @@ class Cause(Struct, frozen=True):
     severity: Severity = Severity.ERROR
     details: str = ""
     """Phrases that prove nothing, but catch details once the cause is known."""
+    brief: str = ""
+    """Wordings for a row, divided by ` | `. If each lacks a detail, the error's own words are used."""
     same: tuple[str, ...] | None = None
     """The details that objects must share to be one problem. Without them, their wording decides."""
+    looks_like: tuple[str, ...] = ()
+    """Causes whose error it shares. Once a check has proved this one, they are not reported."""
     reasons: tuple[str, ...] = ()
     """The reasons of conditions and events that stand for it when no rule knows their message."""

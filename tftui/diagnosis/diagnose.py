@@ -10,6 +10,7 @@ from tftui.diagnosis.cause import Cause, Weight
 from tftui.diagnosis.changes import change_findings
 from tftui.diagnosis.dependencies import missing_target
 from tftui.diagnosis.locks import lock_finding, lock_from_error
+from tftui.diagnosis.phrases import details_in, subject
 from tftui.diagnosis.pods import mixed_users, pod_leads
 from tftui.diagnosis.reading import Lead, corroborate, rank, read_text
 from tftui.diagnosis.rules import CAUSES
@@ -21,7 +22,11 @@ from tftui.terraform.diagnostics import meaningful_line
 
 _UNSETTLED = (Phase.FAILED, Phase.LOCKED, Phase.DELETING, Phase.RUNNING, Phase.UNKNOWN)
 _LOCK_ID = re.compile(r"Lock Identifier:? (\S+)")
+_COUNT = re.compile(r"(\d+) to (add|change|destroy)")
+_SIGNS = {"add": "+", "change": "~", "destroy": "-"}
 _QUOTED = 2400
+# These only say that something failed, and go once the reason is known.
+_STAND_INS = {"unrecognised", "hcp-run-errored", "hcp-client-failed"}
 
 
 def diagnose(evidence: Evidence) -> list[Finding]:
@@ -77,12 +82,13 @@ def _observed(observations: tuple[Observation, ...], ref: Ref | None) -> list[Le
     for seen in dict.fromkeys(observations):
         if seen.ok is not False or not seen.cause:
             continue
-        cause = CAUSES.get(seen.cause) or Cause(seen.cause, seen.cause.replace("-", " ").capitalize(), "", ())
+        cause = _cause(seen.cause)
         quoted = [lead for lead in read_text(seen.quote, seen.subject, ref) if lead.weight > Weight.WRAPPER]
         finding = build_finding(
             cause,
             seen.text,
             ref=ref,
+            details=details_in(cause.details, subject(seen.text)),
             evidence=(Quote(seen.subject, seen.quote[:_QUOTED] or seen.text),),
             first_steps=tuple(map(Step, seen.next)),
         )
@@ -93,6 +99,10 @@ def _observed(observations: tuple[Observation, ...], ref: Ref | None) -> list[Le
         if cause.severity is Severity.ERROR:
             leads += [lead for lead in quoted if lead.weight > cause.weight]
     return leads
+
+
+def _cause(cause_id: str) -> Cause:
+    return CAUSES.get(cause_id) or Cause(cause_id, cause_id.replace("-", " ").capitalize(), "", ())
 
 
 def _from_pods(evidence: Evidence, stack: Stack) -> list[Lead]:
@@ -131,6 +141,11 @@ def _is_conclusive(lead: Lead) -> bool:
 
 def _ranked(stated: list[Lead], found: list[Lead]) -> list[Lead]:
     """The object's own error leads, unless it is a mere symptom. Each cause in `found` appears once."""
+    disproved = {cause for lead in found if lead.checked for cause in _cause(lead.finding.cause).looks_like}
+    stated, found = (
+        [lead for lead in some if lead.checked or lead.finding.cause not in disproved]
+        for some in (stated, found)
+    )
     leading = bool(stated) and _is_conclusive(stated[0])
     leads = list(stated)
     for lead in found:
@@ -142,7 +157,7 @@ def _ranked(stated: list[Lead], found: list[Lead]) -> list[Lead]:
         else:
             leads[twin] = corroborate(leads[twin], lead)
     if any(lead.weight > Weight.HINT and lead.finding.severity is Severity.ERROR for lead in leads):
-        leads = [lead for lead in leads if lead.weight > Weight.HINT or lead.finding.cause != "unrecognised"]
+        leads = [lead for lead in leads if lead.weight > Weight.HINT or lead.finding.cause not in _STAND_INS]
     first = leads[:1] if leading else []
     return first + sorted(leads[len(first) :], key=rank)
 
@@ -179,13 +194,15 @@ def _waiting(evidence: Evidence, stack: Stack) -> Iterator[Finding]:
     if stack.has(Phase.AWAITING_APPROVAL):
         plan = f"Plan {stack.pending_plan}" if stack.pending_plan else "A plan"
         summary = ": ".join(filter(None, (f"{plan} waits for approval", evidence.plan_summary)))
-        yield _status_finding("awaiting-approval", summary, stack)
+        yield _status_finding(
+            "awaiting-approval", summary, stack, changes=evidence.plan_summary, plan=stack.pending_plan
+        )
     if stack.has(Phase.DRIFTED):
         line = meaningful_line(stack.message)
-        counts = f": {line.removeprefix('Plan: ').rstrip('.')}" if line.startswith("Plan: ") else ""
-        yield _status_finding(
-            "drift-detected", f"The infrastructure differs from the configuration{counts}", stack
-        )
+        counts = line.removeprefix("Plan: ").rstrip(".") if line.startswith("Plan: ") else ""
+        summary = ": ".join(filter(None, ("The infrastructure differs from the configuration", counts)))
+        changes = " ".join(_SIGNS[verb] + count for count, verb in _COUNT.findall(counts))
+        yield _status_finding("drift-detected", summary, stack, changes=changes)
     if stack.has(Phase.SUSPENDED):
         yield _suspended(stack)
 
@@ -199,7 +216,8 @@ def _suspended(stack: Stack) -> Finding:
         Quote(f"freeze {freeze.id}", f"By {freeze.by or 'someone'}: {freeze.reason or 'no reason given'}")
         for freeze in stack.freezes
     )
-    return replace(finding, evidence=quotes, next=(Step(f"Thaw freeze {ids} when its reason has passed."),))
+    thaw = Step(f"Thaw {ids} when its reason has passed.", "freeze")
+    return replace(finding, brief=f"frozen by {ids}", evidence=quotes, next=(thaw,))
 
 
 def _status_finding(cause_id: str, summary: str, stack: Stack, **details: str) -> Finding:

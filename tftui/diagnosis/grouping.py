@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from tftui.diagnosis.dependencies import Edges, cycles, missing_target, reachable, reverse
+from tftui.diagnosis.gist import in_brief, in_common
 from tftui.diagnosis.rules import CAUSES
 from tftui.diagnosis.wording import build_finding
 from tftui.model.finding import Finding, Quote, Severity, Step
@@ -64,7 +65,10 @@ def _as_root(stack: Stack, own: Sequence[Finding]) -> Finding:
     summary = f"{stack.ref} {state}, and others wait for it"
     details = {"dependency": str(stack.ref)}
     return replace(
-        build_finding(CAUSES[_WAITING], summary, ref=stack.ref, details=details), since=stack.since
+        build_finding(
+            CAUSES[_WAITING], summary, ref=stack.ref, details=details, brief=f"{state}; others wait"
+        ),
+        since=stack.since,
     )
 
 
@@ -90,7 +94,9 @@ def _cycle_row(members: list[Ref], waits_for: Edges, stacks: Mapping[Ref, Stack]
         for ref in members[:_NAMED_IN_CYCLE]
     )
     return replace(
-        build_finding(CAUSES["dependency-cycle"], summary, ref=None, evidence=evidence),
+        build_finding(
+            CAUSES["dependency-cycle"], summary, ref=None, evidence=evidence, brief="cycle in spec.dependsOn"
+        ),
         next=(Step("Take one of these entries out of spec.dependsOn: none can go first.", "dependencies"),),
         signature=f"dependency-cycle:{members[0]!r}",
         objects=tuple(members),
@@ -107,8 +113,13 @@ def _by_signature(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
 
 def _combine(alike: list[Finding], blocked: set[Ref]) -> Finding:
     objects = {ref for finding in alike for ref in finding.objects}
+    first = min(alike, key=lambda finding: (list(Severity).index(finding.severity), finding.objects))
+    shared = in_common([first.summary, *(finding.summary for finding in alike)])
+    brief = first.brief if all(finding.brief == first.brief for finding in alike) else in_brief(shared)
     return replace(
-        min(alike, key=lambda finding: (list(Severity).index(finding.severity), finding.objects)),
+        first,
+        summary=shared or ": ".join(filter(None, (first.title, brief))),
+        brief=brief or first.title,
         objects=tuple(sorted(objects)),
         blocked=tuple(sorted(blocked - objects)),
         since=min((finding.since for finding in alike if finding.since), default=None),

@@ -21,13 +21,15 @@ def lock_finding(lock: Lock, ref: Ref | None, evidence: tuple[Quote, ...]) -> Fi
     facts = [f"lock {lock.id}" if lock.id else "", lock.operation.removeprefix("OperationType").lower()]
     facts.append(f"since {format_time(lock.since)}" if lock.since else "")
     about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
+    brief = f"held by {who}, holder {lock.holder}"
     steps: tuple[Step, ...]
     if lock.held is False:
         summary = f"The lock held by {who} has been released{about}"
+        brief = f"released by {who}"
         steps = (Step("Reconcile now, or wait for the next retry.", "reconcile"),)
     elif lock.holder is Holder.GONE:
         summary = f"Locked by {who}, holder gone{about}"
-        steps = (Step(f"Unlock the state: nothing is using lock {lock.id} any more.", "unlock"),)
+        steps = (Step("Unlock it: nothing is using the lock any more.", "unlock"),)
         if "apply" in lock.operation.lower():
             steps += (Step("An apply was cut short: check the next plan for half-made resources.", "plan"),)
     elif lock.holder is Holder.ALIVE:
@@ -40,6 +42,7 @@ def lock_finding(lock: Lock, ref: Ref | None, evidence: tuple[Quote, ...]) -> Fi
         CAUSES["state-locked"],
         summary,
         ref=ref,
+        brief=brief,
         details={"holder": lock.who, "lock": lock.id or str(ref)},
         evidence=(*evidence, *(Quote("lock", sentence) for sentence in lock.proof)),
     )

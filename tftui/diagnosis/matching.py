@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.diagnosis.passages import ERRORS, Passage, Tone
-from tftui.diagnosis.phrases import Hit, Subject, find, parse, subject
+from tftui.diagnosis.phrases import Hit, Subject, details_in, find, parse, subject
 from tftui.diagnosis.rules import CAUSES
 from tftui.diagnosis.rules.workflow import HARMLESS
 
@@ -68,9 +68,8 @@ def _best_rule(searched: Subject, context: str) -> Match | None:
             around = subject(f"{searched.text}\n{context}")
             if (rule.within and not find(rule.within, around)) or find(rule.unless, around):
                 continue
-        details = {"platform": rule.platform} if rule.platform else {}
-        for hit in (*hits, *find(cause.details, searched)):
-            details = hit.details | details
+        details = details_in(cause.details, searched) | details_in(rule.phrases, searched)
+        details |= {"platform": rule.platform} if rule.platform else {}
         return Match(cause, weight, searched, Hit(hits[0].start, hits[0].end, details))
     return None
 

@@ -60,6 +60,11 @@ def find(phrases: str, searched: Subject) -> list[Hit]:
     return hits
 
 
+def details_in(phrases: str, searched: Subject) -> dict[str, str]:
+    """What the phrases catch. Of two that catch the same detail, the first wins."""
+    return {name: value for hit in reversed(find(phrases, searched)) for name, value in hit.details.items()}
+
+
 def _search(source: str, searched: Subject) -> re.Match[str] | None:
     end = searched.first_line_end if source.endswith("$") else len(searched.text)
     for match in _compile(source).finditer(searched.folded, 0, end):

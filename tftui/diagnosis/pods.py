@@ -22,8 +22,9 @@ _STOPPED = {0, 137, 143}
 
 def pod_leads(pod: Pod, ref: Ref) -> Iterator[Lead]:
     if pod.reason == "Unschedulable":
-        summary = f"Pod {pod.name} cannot be scheduled: {pod.message}"
-        yield _lead("runner-unschedulable", summary, f"{pod.reason}: {pod.message}", pod, ref)
+        summary = f"Unschedulable: {pod.message} (Pod {pod.name})"
+        lack = pod.message.partition("available: ")[2].partition(". ")[0] or pod.message
+        yield _lead("runner-unschedulable", summary, f"{pod.reason}: {pod.message}", pod, ref, lack=lack)
     elif pod.reason == "Evicted":
         yield from read_text(
             f"Pod {pod.name} was evicted: {pod.message}", f"Pod {pod.name}", ref, failed=True
@@ -45,23 +46,22 @@ def mixed_users(pod: Pod) -> str:
 
 
 def _container_leads(container: Container, pod: Pod, ref: Ref) -> Iterator[Lead]:
-    name = f"Container {container.name} of Pod {pod.name}"
+    name = f"container {container.name} of Pod {pod.name}"
     state = ": ".join(filter(None, (container.reason or container.last_reason, container.message)))
     if "OOMKilled" in (container.reason, container.last_reason):
         limit = container.memory_limit
-        bound = f"at its memory limit of {limit}" if limit else "with no memory limit set: the node ran short"
+        bound = f"at {limit}" if limit else "with no limit set"
         quote = f"{container.name}: OOMKilled, memory limit {limit or 'none'}"
-        yield _lead("out-of-memory", f"{name} was OOMKilled {bound}", quote, pod, ref)
+        yield _lead("out-of-memory", f"OOMKilled {bound}: {name}", quote, pod, ref, bound=bound)
     elif container.reason in _PULL_FAILURES:
-        summary = f"Pod {pod.name} cannot pull {container.image} ({container.reason})"
+        summary = f"{container.reason}: cannot pull {container.image} (Pod {pod.name})"
         yield _lead("image-pull-failed", summary, state, pod, ref, image=container.image)
     elif container.reason in _START_FAILURES or (container.exit_code or 0) not in _STOPPED:
         yield from read_text(container.message, f"Pod {pod.name}", ref)
         code = container.exit_code or container.last_exit_code
-        summary = f"{name} exited with status {code}" if code else f"{name} cannot start"
-        yield _lead(
-            "runner-crashed", f"{summary} ({state})" if state else summary, state or summary, pod, ref
-        )
+        end = f"Exited with status {code}" if code else "Cannot start"
+        summary = f"{': '.join(filter(None, (end, state)))} ({name})"
+        yield _lead("runner-crashed", summary, state or summary, pod, ref, end=end, state=state or end)
 
 
 def _lead(cause_id: str, summary: str, quote: str, pod: Pod, ref: Ref, **details: str) -> Lead:

@@ -7,10 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tftui.diagnosis.cause import Weight
+from tftui.diagnosis.gist import in_brief, own_words, summarise
 from tftui.diagnosis.locks import lock_finding, lock_from_error
 from tftui.diagnosis.matching import Match, match_passage
 from tftui.diagnosis.passages import ERRORS, Passage, PassageReader, Tone
-from tftui.diagnosis.wording import build_finding, own_words
+from tftui.diagnosis.wording import build_finding
 from tftui.model.finding import Finding, Quote, Severity
 from tftui.model.stack import Ref
 
@@ -119,11 +120,21 @@ def _lead(passage: Passage, match: Match, source: str, ref: Ref | None) -> Lead:
     weight = match.weight
     if weight is Weight.UNRECOGNISED and _SAYS_NOTHING.fullmatch(words):
         weight, words = Weight.HINT, f"Failed without saying why: {words or match.searched.text}"
-    summary = f"{words} ({passage.place})" if passage.place else words
+    key = match.searched.text[match.hit.start : match.hit.end]
+    if not key and not passage.at_expression:
+        key = words.rpartition(": ")[2] if match.searched.text.partition("\n")[0].count(": ") > 1 else ""
     details = match.hit.details | {"faulty_line": passage.place}
     if not passage.address.startswith("provider"):
         details.setdefault("resource", re.sub(r'^resource "(\S+)" "(\S+)"$', r"\1.\2", passage.address))
-    finding = build_finding(match.cause, summary, ref=ref, details=details, evidence=evidence, words=words)
+    finding = build_finding(
+        match.cause,
+        summarise(words, key, passage.place),
+        ref=ref,
+        details=details,
+        evidence=evidence,
+        words=words,
+        brief=in_brief(words, key),
+    )
     return Lead(finding, weight, diagnostic)
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from tftui.terraform.lockinfo import lock_info_from_error
 from tftui.text.safe import clean, one_line
 
 _READ_AT_MOST = 32_768
@@ -32,8 +33,18 @@ def meaningful_line(message: str) -> str:
     lines = [line for line in _RPC.sub("", text).splitlines() if line.strip()]
     for line in lines:
         if useful := without_wrappers(line):
-            return one_line(useful)
+            return one_line(_name_the_holder(useful, text))
     return one_line(lines[0] if lines else text)
+
+
+def _name_the_holder(line: str, text: str) -> str:
+    """The heading of a lock's details says nothing without them."""
+    start, heading, _ = line.partition("Lock Info:")
+    if not heading:
+        return line
+    lock = lock_info_from_error(text)
+    holder = f"held by {lock.who}" if lock and lock.who else ""
+    return ": ".join(filter(None, (start.rstrip(": "), holder))) or line
 
 
 def without_wrappers(line: str) -> str:

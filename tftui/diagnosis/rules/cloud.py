@@ -9,7 +9,7 @@ CAUSES = (
         "Rate limited",
         "The API is throttling requests.",
         (
-            Step("It may pass by itself. If not, lower the parallelism or raise the provider's retries."),
+            Step("Lower the parallelism, or raise the provider's retries."),
             Step("Lengthen the intervals of objects that share the account."),
         ),
         (
@@ -96,6 +96,7 @@ CAUSES = (
             ),
         ),
         same=("quota",),
+        brief="quota {quota} exceeded",
     ),
     Cause(
         "cloud-capacity-unavailable",
@@ -114,9 +115,7 @@ CAUSES = (
         "Already exists",
         "Terraform wants to create something that is there already but not in its state.",
         (
-            Step(
-                "If it is yours, bring {resource} into the state with an import block. Otherwise rename it."
-            ),
+            Step("Import {resource} if it is yours; else rename it."),
             Step(
                 "If many resources say this, check that the backend and workspace are the right ones.",
                 "details",
@@ -172,9 +171,8 @@ CAUSES = (
         "API not enabled",
         "The project or subscription has not switched this service on.",
         (
-            Step(
-                "Enable the service that the message names, wait a few minutes, then try again.", "reconcile"
-            ),
+            Step("Enable the service that the message names."),
+            Step("Wait a few minutes, then try again.", "reconcile"),
         ),
         (
             Rule("""

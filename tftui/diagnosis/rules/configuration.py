@@ -23,16 +23,15 @@ CAUSES = (
         ),
         details='variable "{variable}"',
         same=("variable",),
+        brief="variable {variable} not set",
     ),
     Cause(
         "prevent-destroy",
         "Protected from destruction",
         "The plan would destroy or replace a resource that has lifecycle.prevent_destroy.",
         (
-            Step(
-                "Find the change that would destroy {resource}, and undo it. After a rename, add a moved "
-                "block."
-            ),
+            Step("Undo the change that would destroy {resource}."),
+            Step("After a rename, add a moved block."),
             Step("Only if it is meant to go, remove prevent_destroy."),
         ),
         (
@@ -45,6 +44,7 @@ CAUSES = (
             ),
         ),
         same=("object", "resource"),
+        brief="prevent_destroy on {resource} | prevent_destroy",
     ),
     Cause(
         "dependency-cycle",
@@ -86,7 +86,7 @@ CAUSES = (
         "Invalid configuration",
         "Terraform rejects the code itself.",
         (
-            Step("Fix the source at {faulty_line}; `terraform validate` finds most such errors."),
+            Step("Fix the source at {faulty_line}."),
             Step("If the code has not changed, a provider or module has: pin its version."),
         ),
         (
@@ -166,6 +166,7 @@ CAUSES = (
         ),
         Weight.SYMPTOM,
         same=("namespace", "reference"),
+        brief="{reference} not found",
     ),
     Cause(
         "runner-setting-refused",

@@ -9,8 +9,9 @@ CAUSES = (
         "Expired credentials",
         "A temporary token or a secret has run out.",
         (
-            Step("Renew {credentials} where the runner gets them; workload identity renews itself."),
-            Step("Then reconcile, or wait for the next retry.", "reconcile"),
+            Step("Renew {credentials} that the runner is given."),
+            Step("Reconcile, or wait for the next retry.", "reconcile"),
+            Step("Workload identity renews itself, and avoids this."),
         ),
         (
             Rule(
@@ -118,13 +119,14 @@ CAUSES = (
         ),
         details="user: {identity} is not | the client '{identity}' | {identity} does not have *.* access",
         same=("permission",),
+        brief="{permission} denied",
     ),
     Cause(
         "credentials-missing",
         "No usable credentials",
         "The provider finds no credentials, or ones that the cloud does not know. A runner starts with none.",
         (
-            Step("Give the runner {credentials}: envFrom, a file mapping, or workload identity."),
+            Step("Give the runner {credentials}: envFrom, a file or workload identity."),
             Step(
                 "With workload identity, check the ServiceAccount's annotation and the role's trust policy."
             ),

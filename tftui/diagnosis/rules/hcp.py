@@ -23,11 +23,11 @@ CAUSES = (
         "HCP token rejected",
         "The token is invalid, expired or revoked, or was issued by another host.",
         (
+            Step("Test the address, the token and its permissions.", "doctor"),
             Step(
                 "On Terraform Enterprise, check operator.tfeAddress: without it the token goes to "
                 "app.terraform.io."
             ),
-            Step("Test the address, the token and its permissions.", "doctor"),
             Step("Replace the token in its Secret if it has expired."),
         ),
         (
@@ -102,6 +102,7 @@ CAUSES = (
         (Step("If you run Terraform Enterprise, set operator.tfeAddress in the operator's Helm values."),),
         severity=Severity.WARNING,
         same=(),
+        brief="talks to app.terraform.io",
     ),
     Cause(
         "hcp-name-taken",
@@ -128,6 +129,7 @@ CAUSES = (
             ),
         ),
         same=("wording",),
+        looks_like=("hcp-permission-missing",),
     ),
     Cause(
         "hcp-entitlement-missing",
@@ -142,6 +144,8 @@ CAUSES = (
             ),
         ),
         same=(),
+        brief="not in the HCP subscription",
+        looks_like=("hcp-permission-missing",),
     ),
     Cause(
         "hcp-permission-missing",
@@ -196,10 +200,8 @@ CAUSES = (
         "Stopped by a policy",
         "A policy check or run task failed, and the run cannot go on by itself.",
         (
-            Step(
-                "Read the policy's result in the run. Change the plan, or ask someone who may override it.",
-                "plan",
-            ),
+            Step("Read the policy's result in the run.", "plan"),
+            Step("Change the plan, or ask someone who may override it."),
         ),
         (
             Rule(
@@ -211,6 +213,7 @@ CAUSES = (
             ),
         ),
         same=("object",),
+        brief="stopped by a policy",
     ),
     Cause(
         "hcp-no-agents",
@@ -218,6 +221,7 @@ CAUSES = (
         "The run waits in a pool with no idle agent.",
         (Step("Check the pool's agent Deployment, its tokens and its autoscaling limits.", "doctor"),),
         (Rule("no agents available | no available agents | no agents are available"),),
+        brief="no agent available",
     ),
     Cause(
         "hcp-run-errored",

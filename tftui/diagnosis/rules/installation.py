@@ -13,11 +13,7 @@ CAUSES = (
         "terraform-version-unsupported",
         "Wrong Terraform version",
         "The configuration's required_version excludes the runner's Terraform or OpenTofu.",
-        (
-            Step(
-                "Use a runner image with a version that the configuration allows, or widen required_version."
-            ),
-        ),
+        (Step("Use a runner image that required_version allows, or widen that."),),
         (
             Rule("""
                 does not support terraform version {version} | does not support opentofu version {version}
@@ -31,16 +27,15 @@ CAUSES = (
         ),
         Weight.EXACT,
         same=("version",),
+        brief="required_version excludes {version}",
     ),
     Cause(
         "lockfile-mismatch",
         "Lock file out of step",
         ".terraform.lock.hcl disagrees with the configuration, or with the package that was fetched.",
         (
-            Step(
-                "Run `terraform init -upgrade` and `terraform providers lock -platform=linux_amd64`; "
-                "commit it."
-            ),
+            Step("Run `terraform init -upgrade`, and commit the lock file."),
+            Step("For a checksum, run `terraform providers lock -platform=linux_amd64`."),
             Step("If the checksum of {provider} changed without reason, do not trust the package."),
         ),
         (
@@ -58,16 +53,15 @@ CAUSES = (
         Weight.EXACT,
         details=_PROVIDER,
         same=("provider",),
+        brief="lock file disagrees on {provider} | lock file out of step",
     ),
     Cause(
         "provider-version-conflict",
         "Provider versions conflict",
         "No release of a provider meets the constraints of all modules at once.",
         (
-            Step(
-                "`terraform providers` shows what each module asks of {provider}: loosen one, or update "
-                "the module."
-            ),
+            Step("Loosen one constraint on {provider}, or update its module."),
+            Step("`terraform providers` shows what each module asks for."),
         ),
         (
             Rule(
@@ -84,6 +78,7 @@ CAUSES = (
         Weight.EXACT,
         details=_PROVIDER,
         same=("provider",),
+        brief="no version of {provider} fits",
     ),
     Cause(
         "module-download-failed",
@@ -107,15 +102,16 @@ CAUSES = (
             """),
         ),
         Weight.STAGE,
-        details='source code from "{module}" | module "{module}"',
         same=("module",),
+        brief="cannot fetch module {name}",
+        details='source code from "{module}" | module "{module}" | module "{name}"',
     ),
     Cause(
         "provider-download-failed",
         "Provider cannot be fetched",
         "The registry or mirror is unreachable or untrusted, or does not have the provider.",
         (
-            Step("Check the source address of {provider}, and that the registry or mirror has it for Linux."),
+            Step("Check that the registry or mirror has {provider} for Linux."),
             Step("Check the runner's egress, proxy, CA bundle and CLI configuration."),
         ),
         (
@@ -137,6 +133,7 @@ CAUSES = (
         Weight.STAGE,
         details=_PROVIDER,
         same=("provider",),
+        brief="cannot fetch {provider}",
     ),
     Cause(
         "provider-upgraded",
@@ -148,6 +145,7 @@ CAUSES = (
         ),
         severity=Severity.WARNING,
         same=("provider", "version"),
+        brief="{provider} is now {version}",
     ),
     Cause(
         "inputs-changed",

@@ -14,10 +14,8 @@ CAUSES = (
         "Azure cannot attach a public IP of one SKU to a load balancer of the other, so the Service stays"
         " pending.",
         (
-            Step(
-                'Use one SKU for both: load_balancer_sku = "standard" on the cluster, sku = "Standard" on'
-                " the IP."
-            ),
+            Step("Use one SKU for the load balancer and the public IP."),
+            Step('Set load_balancer_sku = "standard" on the cluster, and sku = "Standard" on the IP.'),
             Step(
                 "Changing either replaces it, so read the plan first. A longer timeout will not help.", "plan"
             ),
@@ -31,6 +29,7 @@ CAUSES = (
         ),
         Weight.ROOT,
         same=(),
+        brief="load balancer and IP SKUs differ",
     ),
     Cause(
         "load-balancer-pending",
@@ -71,18 +70,17 @@ CAUSES = (
         ),
         Weight.EXACT,
         same=(),
+        brief="two ways to authenticate",
     ),
     Cause(
         "kube-provider-unconfigured",
         "Provider has no cluster",
         "The Kubernetes or Helm provider has no connection settings, and falls back to localhost.",
         (
+            Step("Set host and credentials, or config_path, in the provider block."),
             Step(
-                "Set host and credentials, or config_path, in the provider: since 2.0 it ignores "
-                "~/.kube/config."
-            ),
-            Step(
-                "If they come from a cluster in the same run, they are unknown while it is made or replaced."
+                "Since 2.0 it ignores ~/.kube/config. Settings from a cluster in the same run are unknown"
+                " until it exists."
             ),
             Step("If this began by itself, compare provider versions with the last good run, and pin."),
         ),
@@ -104,6 +102,7 @@ CAUSES = (
             Rule("dial tcp 127.0.0.1:8080: | dial tcp [::1]:8080:", within=_KUBERNETES),
         ),
         same=(),
+        brief="provider has no cluster settings",
     ),
     Cause(
         "kube-rbac-forbidden",
@@ -126,15 +125,14 @@ CAUSES = (
             ),
         ),
         same=("user", "kind"),
+        brief="may not {action} {kind}",
     ),
     Cause(
         "kube-unauthorized",
         "Kubernetes rejects the credentials",
         "The cluster does not accept the provider's token or certificate. EKS tokens last 15 minutes.",
         (
-            Step(
-                "Fetch the token with an exec block, so that it is fresh at apply and not stored in the plan."
-            ),
+            Step("Fetch the token with an exec block, so that it is fresh at apply."),
             Step("Check that the cluster knows this identity: on EKS, an access entry or aws-auth."),
         ),
         (
@@ -164,12 +162,10 @@ CAUSES = (
         "Helm release timed out",
         "Something that the chart installed never became ready. Helm does not say what.",
         (
+            Step("Look for unready Pods or a pending LoadBalancer in the release."),
             Step(
-                "Look in the namespace of {resource} for Pods that are not ready, and for a pending "
-                "LoadBalancer."
-            ),
-            Step(
-                "Their events have the reason. A longer timeout helps only if they do get ready in the end."
+                "Their events have the reason. A longer timeout helps only if {resource} does get ready "
+                "in the end."
             ),
         ),
         (
@@ -188,6 +184,7 @@ CAUSES = (
         ),
         Weight.SYMPTOM,
         same=("object",),
+        brief="Helm release timed out",
     ),
     Cause(
         "helm-chart-unavailable",
@@ -209,10 +206,8 @@ CAUSES = (
         "Kind not installed",
         "The cluster does not serve that kind or API version.",
         (
-            Step(
-                "Install the CRD in an earlier run, or move {resource} to an API version that the cluster"
-                " has."
-            ),
+            Step("Install the CRD in an earlier run."),
+            Step("Or move {resource} to an API version that the cluster has."),
         ),
         (
             Rule(

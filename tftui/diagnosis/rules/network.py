@@ -9,10 +9,8 @@ CAUSES = (
         "Certificate not trusted",
         "A server's certificate is expired, for another name, or signed by a CA that the client lacks.",
         (
-            Step(
-                "Give the runner the CA of {host} or of the proxy in between (SSL_CERT_FILE), or renew "
-                "the certificate."
-            ),
+            Step("Give the runner the CA of {host} (SSL_CERT_FILE)."),
+            Step("A proxy in between needs its own CA there, and an expired certificate needs renewing."),
             Step("For a Kubernetes provider, check that cluster_ca_certificate is this cluster's."),
         ),
         (

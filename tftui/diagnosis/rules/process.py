@@ -9,7 +9,7 @@ CAUSES = (
         "Disk full",
         "The runner has no room for providers, modules or the plan.",
         (
-            Step("Give the runner more ephemeral storage or a larger volume; one provider can take 700 MB."),
+            Step("Give the runner more ephemeral storage: one provider can take 700 MB."),
             Step("If the node itself is full, free space there or move the runner."),
         ),
         (
@@ -28,9 +28,8 @@ CAUSES = (
         "Out of memory",
         "The process was killed, nearly always for using too much memory. Only an OOMKilled Pod proves it.",
         (
-            Step(
-                "Raise the memory limit of the runner or agent (Terraform Enterprise: TFE_CAPACITY_MEMORY)."
-            ),
+            Step("Raise the memory limit of the runner or agent."),
+            Step("On Terraform Enterprise, that limit is TFE_CAPACITY_MEMORY."),
             Step("Or need less: lower the parallelism, or split the configuration."),
             Step("Read the end of the log to see how far the run came.", "runner-log"),
         ),
@@ -48,17 +47,16 @@ CAUSES = (
             ),
         ),
         Weight.ROOT,
-        same=(),
+        same=("bound",),
+        brief="OOMKilled {bound} | OOMKilled at {limit}",
+        details="oomkilled, with its limit of {limit}",
     ),
     Cause(
         "provider-crashed",
         "Provider crashed",
         "A provider, or Terraform itself, panicked or stopped answering.",
         (
-            Step(
-                "Look for a stack trace: without one, the provider was probably killed for memory.",
-                "runner-log",
-            ),
+            Step("Look for a stack trace: none suggests a kill for memory.", "runner-log"),
             Step("Pin the last version of {provider} that worked, and report the trace to its maintainers."),
         ),
         (
@@ -93,6 +91,7 @@ CAUSES = (
         ),
         Weight.SYMPTOM,
         same=("provider",),
+        brief="provider {provider} crashed",
     ),
     Cause(
         "provider-bug",

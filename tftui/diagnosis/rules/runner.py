@@ -15,6 +15,7 @@ CAUSES = (
         (Rule("larger than max | exceeds the max download size | is bigger than max archive size"),),
         Weight.EXACT,
         same=(),
+        brief="source too large for the runner",
     ),
     Cause(
         "runner-service-account-missing",
@@ -36,6 +37,7 @@ CAUSES = (
         ),
         Weight.EXACT,
         same=("namespace",),
+        brief="no ServiceAccount {service_account} | no runner ServiceAccount",
     ),
     Cause(
         "runner-rolebinding-missing",
@@ -48,6 +50,7 @@ CAUSES = (
         (Rule("unable to read tls secret {namespace}/* forbidden"),),
         Weight.EXACT,
         same=("namespace",),
+        brief="no runner RoleBinding",
     ),
     Cause(
         "pod-security-rejected",
@@ -117,13 +120,14 @@ CAUSES = (
         ),
         Weight.STAGE,
         same=("image",),
+        brief="cannot pull {image}",
     ),
     Cause(
         "runner-unschedulable",
         "Runner cannot be scheduled",
         "No node has room for the Pod, or none fits its selectors and tolerations.",
         (
-            Step("Lower the runner's requests, fix its nodeSelector and tolerations, or add a node."),
+            Step("Lower the runner's requests, fix its selectors, or add a node."),
             Step("The scheduler's events say what each node lacks.", "events"),
         ),
         (
@@ -133,7 +137,9 @@ CAUSES = (
             """),
         ),
         Weight.STAGE,
-        same=(),
+        brief="unschedulable: {lack}",
+        same=("lack",),
+        details="nodes are available: {lack}. ",
     ),
     Cause(
         "workload-identity-unreadable",
@@ -155,13 +161,14 @@ CAUSES = (
         ),
         Weight.EXACT,
         same=(),
+        brief="identity token unreadable",
     ),
     Cause(
         "runner-tls-stale",
         "Runner certificate stale",
         "The runner and the controller do not share a current certificate, as after a reinstall or rotation.",
         (
-            Step("Restart the controller: it issues a new terraform-runner.tls Secret for each namespace."),
+            Step("Restart the controller: it issues new terraform-runner.tls Secrets."),
             Step(
                 "Delete a runner Pod that outlived the old one. Deleting the Secret does not bring it back."
             ),
@@ -189,6 +196,7 @@ CAUSES = (
         ),
         Weight.EXACT,
         same=("namespace",),
+        brief="runner certificate stale",
     ),
     Cause(
         "runner-crashed",
@@ -208,6 +216,8 @@ CAUSES = (
             """),
         ),
         Weight.SYMPTOM,
+        brief="runner: {end}",
+        same=("state",),
     ),
     Cause(
         "runner-unreachable",

@@ -14,12 +14,10 @@ CAUSES = (
         "State or plan too large",
         "The state or plan does not fit in a Kubernetes Secret or ConfigMap, which holds 1 MiB.",
         (
+            Step("For state: split the configuration, or move to an object store."),
             Step(
                 "For a plan: upgrade the controller to one that stores it in chunks, or stop storing it "
                 "readable."
-            ),
-            Step(
-                "For state: split the configuration, or move to a backend such as S3, GCS or Azure Storage."
             ),
         ),
         (
@@ -36,6 +34,7 @@ CAUSES = (
             ),
         ),
         Weight.ROOT,
+        brief="state or plan over the size limit",
     ),
     Cause(
         "state-version-newer",
@@ -55,6 +54,7 @@ CAUSES = (
         ),
         Weight.EXACT,
         same=(),
+        brief="state is from a newer version",
     ),
     Cause(
         "state-write-failed",
@@ -129,8 +129,11 @@ CAUSES = (
         "State locked",
         "Another run holds the state lock, or died holding it.",
         (
-            Step("Find out whether {holder} is still running: breaking a lock in use can corrupt the state."),
-            Step("See who holds the lock, and since when.", "details"),
+            Step("Find out whether {holder} is still running."),
+            Step(
+                "See who holds the lock, and since when. Breaking one in use can corrupt the state.",
+                "details",
+            ),
         ),
         (
             Rule(

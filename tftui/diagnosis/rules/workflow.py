@@ -47,10 +47,8 @@ CAUSES = (
         "Reference to another namespace",
         "The controller does not follow references across namespaces.",
         (
-            Step(
-                "Keep the reference inside {namespace}, or let the controller allow cross-namespace "
-                "references."
-            ),
+            Step("Keep the reference inside {namespace}."),
+            Step("Or let the controller allow cross-namespace references."),
         ),
         (Rule("cross-namespace references have been disabled | source '*' access denied", Weight.EXACT),),
         same=("namespace",),
@@ -88,6 +86,7 @@ CAUSES = (
         (Rule("reached maximum number of retries | retrylimitreached"),),
         Weight.HINT,
         same=("object",),
+        brief="retries used up",
     ),
     Cause(
         "health-check-failed",
@@ -142,6 +141,7 @@ CAUSES = (
             ),
         ),
         same=("object",),
+        brief="deletion waits for a finalizer",
     ),
     Cause(
         "dependency-missing",
@@ -157,6 +157,7 @@ CAUSES = (
             ),
         ),
         same=("dependency",),
+        brief="depends on missing {dependency}",
     ),
     Cause(
         "dependency-not-ready",
@@ -178,6 +179,7 @@ CAUSES = (
         ),
         severity=Severity.WARNING,
         same=("object",),
+        brief="drift: {changes} | drift",
     ),
     Cause(
         "awaiting-approval",
@@ -186,6 +188,7 @@ CAUSES = (
         (Step("Read the plan.", "plan"), Step("Approve it if it is what you expect.", "approve")),
         severity=Severity.INFO,
         same=("object",),
+        brief="{changes} | {plan} to approve | plan to approve",
     ),
     Cause(
         "suspended",
@@ -194,6 +197,7 @@ CAUSES = (
         (Step("Resume it once you know why it was suspended.", "resume"),),
         severity=Severity.INFO,
         same=("freeze",),
+        brief="nothing is planned or applied",
     ),
     Cause(
         "approval-armed",
@@ -202,6 +206,7 @@ CAUSES = (
         (Step("Withdraw the approval, and take it out of Git if it is there.", "withdraw"),),
         severity=Severity.WARNING,
         same=(),
+        brief="left-over approval applies unseen",
     ),
     Cause(
         "force-unlock-armed",
@@ -210,20 +215,20 @@ CAUSES = (
         (Step("Reset the unlock fields.", "reset-unlock"),),
         severity=Severity.WARNING,
         same=(),
+        brief="forceUnlock: auto breaks any lock",
     ),
     Cause(
         "break-glass",
         "Break-the-glass is on",
         "Runs stop after init and wait for a person, or fail if the controller does not allow that.",
         (
-            Step(
-                "Remove spec.breakTheGlass and its annotation from {object}, and /tmp/.break-glass from a"
-                " waiting runner."
-            ),
+            Step("Remove spec.breakTheGlass and its annotation."),
+            Step("Remove /tmp/.break-glass from a runner that is waiting."),
         ),
         (Rule("breaking the glass | break the glass is not allowed"),),
         severity=Severity.WARNING,
         same=("object",),
+        brief="break-the-glass is on",
     ),
     Cause(
         "gitops-reverts",
@@ -232,6 +237,7 @@ CAUSES = (
         (Step("Make the change in Git, or have the owner ignore these fields."),),
         severity=Severity.WARNING,
         same=(),
+        brief="GitOps undoes changes",
     ),
     Cause(
         "argocd-health-missing",
@@ -246,10 +252,8 @@ CAUSES = (
         "No Argo CD extension",
         "Argo CD's web interface has no Terraform pages.",
         (
-            Step(
-                "Apply the extension's patch to argocd-server. The Helm chart names its container "
-                "`server`: match that."
-            ),
+            Step("Apply the extension's patch to argocd-server."),
+            Step("The Helm chart names its container `server`: match that."),
         ),
         (Rule('deployment "argocd-server" is invalid: *image: required value'),),
         severity=Severity.WARNING,
