@@ -188,6 +188,14 @@ def test_logs_go_to_stdout_and_their_source_to_stderr(stage, namespace):
     assert "second line" not in controller.out
 
 
+def test_only_a_terminal_gets_a_trace_flood_folded(stage, namespace):
+    flood = tuple(f"[TRACE] vertex {number}" for number in range(106))
+    stage.add("flux", "db", Script(hold_at="plan", noise=flood))
+    piped, shown = (tftui("logs", "db", "-n", namespace, columns=columns).out for columns in (None, 80))
+    assert (piped.count("vertex"), shown.count("vertex")) == (106, 6)
+    assert shown.index("100 TRACE and DEBUG lines folded") < shown.index("vertex 105")
+
+
 @pytest.mark.parametrize("flags", [(), ("-f",), ("-f", "--controller")])
 def test_forbidden_logs_end_with_the_missing_right(stage, narrow, flags):
     stage.install("flux-helm")

@@ -17,7 +17,7 @@ from tftui.errors import TftuiError
 
 def main() -> int:
     # Start-up and a first list make many objects and hardly any garbage.
-    gc.set_threshold(100_000, 10, 10)
+    gc.set_threshold(50_000, 10, 10)
     program = "kubectl tftui" if Path(sys.argv[0]).name == "kubectl-tftui" else "tftui"
     if "_ARGCOMPLETE" in os.environ:
         from tftui.cli.completion import complete

@@ -11,11 +11,10 @@ from tftui.errors import TftuiError, UsageError
 from tftui.fleet.feeds import LogRequest, LogUpdate
 from tftui.model.evidence import LogLine
 from tftui.model.stack import Stack
+from tftui.render.logs import Folder, line_style
 from tftui.text.safe import clean, one_line
 from tftui.text.times import format_time
 from tftui.workbench import Workbench
-
-_LEVEL_STYLES = {"error": "red", "warning": "yellow", "debug": "dim", "trace": "dim"}
 
 
 @on_bench
@@ -44,6 +43,7 @@ async def _print_log(call: Call, bench: Workbench, stack: Stack) -> None:
     feed = bench.feeds.controller_log if args.controller else bench.feeds.runner_log
     printer = _Printer(call)
     async with AsyncExitStack() as context:
+        context.callback(printer.end_fold)
         await context.enter_async_context(while_read(call.out.data))
         if request.follow and not args.controller:
             # What was followed can then be read again after its Pod has gone.
@@ -56,9 +56,12 @@ async def _print_log(call: Call, bench: Workbench, stack: Stack) -> None:
 
 
 class _Printer:
+    """A pipe gets every line. A terminal gets floods of TRACE lines folded."""
+
     def __init__(self, call: Call) -> None:
         self._args = call.args
         self._out = call.out
+        self._folder = Folder() if call.out.data.is_terminal else None
         self._status = ""
         self._any_lines = False
         self._held: list[LogLine] = []
@@ -66,6 +69,7 @@ class _Printer:
 
     def take(self, update: LogUpdate) -> None:
         if update.status and update.status != self._status:
+            self.end_fold()
             self._status = update.status
             if update.trouble:
                 self._problems.append(update.status)
@@ -73,12 +77,20 @@ class _Printer:
             else:
                 self._out.say(f"-- {update.status}")
         self._any_lines |= bool(update.lines)
-        if self._args.output != "json":
+        if self._args.output == "json":
+            self._held += update.lines
+            if self._args.follow:
+                self._write_json()
+        elif self._folder:
+            self._write(self._folder.feed(update.lines))
+            self._out.progress("".join(one_line(line.text) for line in self._folder.pending()[:1]))
+        else:
             self._write(update.lines)
-            return
-        self._held += update.lines
-        if self._args.follow:
-            self._write_json()
+
+    def end_fold(self) -> None:
+        if self._folder:
+            self._write(self._folder.pending())
+            self._folder = Folder()
 
     def finish(self) -> None:
         if self._args.output == "json" and not self._args.follow:
@@ -87,21 +99,20 @@ class _Printer:
             self._out.say("No lines about this object." if self._args.controller else "No lines.")
 
     def _write_json(self) -> None:
-        self._out.json(
-            {"source": self._status, "lines": self._held}, self._problems, stream=self._args.follow
-        )
+        document = {"source": self._status, "lines": self._held}
+        self._out.json(document, self._problems, stream=self._args.follow)
         self._held, self._problems = [], []
 
     def _write(self, lines: Sequence[LogLine]) -> None:
         stream = self._out.data
         texts = [clean(line.text) for line in lines]
         if stream.colour:
-            styles = (_LEVEL_STYLES.get(line.level, "") for line in lines)
-            texts = list(map(stream.paint, texts, styles))
+            texts = list(map(stream.paint, texts, map(line_style, lines)))
         if self._args.timestamps:
             times = (format_time(line.time) if line.time else "-" for line in lines)
             texts = list(map("{} {}".format, times, texts))
         if texts:
+            self._out.progress("")
             stream.write("\n".join(texts) + "\n")
 
 

@@ -73,7 +73,9 @@ async def _from_cluster(call: Call, bench: "Workbench") -> int:
         _print(call, stored.plan, title, redact)
     out.warn([*(stored.notes if call.args.output else ()), *bench.fleet.warnings])
     if stored.standing is Standing.PENDING and Action.APPROVE in bench.writer.offers(stack):
-        out.say(f"To approve it: {call.suggestion('approve', stack.ref, '--digest', stored.digest)}")
+        # Each process makes its own demo, with its own digests.
+        bound = () if bench.source.mode == "demo" else ("--digest", stored.digest)
+        out.say(f"To approve it: {call.suggestion('approve', stack.ref, *bound)}")
     return 0
 
 
