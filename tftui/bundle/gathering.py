@@ -24,7 +24,7 @@ from tftui.fleet.masking import Masking
 from tftui.fleet.tasks import bounded
 from tftui.kube.cluster import Cluster, Document, Query
 from tftui.kube.documents import decode, dig, list_documents
-from tftui.kube.errors import ApiError, ForbiddenError, NotFoundError
+from tftui.kube.errors import ForbiddenError
 from tftui.kube.resources import EVENTS, PODS
 from tftui.kube.selectors import parse_field_selector
 from tftui.model.evidence import LogLine, Pod, Run
@@ -92,7 +92,7 @@ class Gatherer:
                 elif found := await self._attempt(Part.OBJECT, [ref], self._stack(ref), None):
                     stacks[ref] = found
                     waiting.append(found)
-        return sorted(stacks.values(), key=lambda stack: stack.ref)
+        return list(stacks.values())
 
     async def _stack(self, ref: Ref) -> Stack:
         if stack := self._bench.fleet.stacks.get(ref):
@@ -161,7 +161,7 @@ class Gatherer:
         facts.pods = await self._attempt(Part.PODS, own, adapter.runners(stack), [])
         for position, pod in enumerate(facts.pods):
             dossier.pods += await self._attempt(Part.PODS, own, self._pod_documents(pod), [])
-            await self._attempt(Part.RUNNER_LOG, own, self._add_pod_logs(dossier, position, pod), None)
+            await self._add_pod_logs(dossier, position, pod)
         facts.remote_runs = await self._attempt(Part.REMOTE_RUNS, own, adapter.remote_runs(stack), [])
         await self._add_run_logs(dossier, adapter, stack)
         facts.lock = await self._attempt(Part.LOCK, own, adapter.lock(stack), None)
@@ -215,16 +215,13 @@ class Gatherer:
         return [{"apiVersion": PODS.api_version, "kind": PODS.kind} | document for document in documents]
 
     async def _add_pod_logs(self, dossier: Dossier, position: int, pod: Pod) -> None:
-        restarted = any(item.restarts for item in pod.containers if item.name == pod.log_container)
-        for previous in (False, True) if restarted else (False,):
-            try:
-                lines = await self._bench.inspector.pod_log(pod, previous=previous, tail=MOST_LINES + 1)
-                self._add_log(dossier, contents.pod_log(position, previous=previous), lines)
-            except ApiError as error:
-                # A container that waits to be restarted may still have the log of its last life.
-                if previous or not restarted or isinstance(error, ForbiddenError | NotFoundError):
-                    raise
-                self._note(Part.RUNNER_LOG, str(error), [dossier.ref])
+        async def add(*, previous: bool) -> None:
+            lines = await self._bench.inspector.pod_log(pod, previous=previous, tail=MOST_LINES + 1)
+            self._add_log(dossier, contents.pod_log(position, previous=previous), lines)
+
+        await self._attempt(Part.RUNNER_LOG, [dossier.ref], add(previous=False), None)
+        if any(container.restarts for container in pod.containers if container.name == pod.log_container):
+            await self._attempt(Part.OLDER_LINES, [dossier.ref], add(previous=True), None)
 
     async def _add_run_logs(self, dossier: Dossier, adapter: Adapter, stack: Stack) -> None:
         async def add_remote(position: int, run: Run) -> None:

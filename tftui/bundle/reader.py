@@ -101,6 +101,9 @@ def _contents(manifest: Manifest, members: Mapping[str, bytes]) -> Contents:
     ]
     if not dossiers:
         raise DamagedError("it lists no object of a kind that this tftui knows")
+    for facts in (dossier.facts for dossier in dossiers):
+        known = tuple(ref for ref in facts.status.depends_on if ref.kind in catalogue.known)
+        facts.status = structs.replace(facts.status, depends_on=known)
     warnings = manifest.warnings
     if unknown := len(listed) - len(dossiers):
         warnings += (f"Left out: {plural(unknown, 'object')} of a kind that only a newer tftui knows",)
@@ -124,8 +127,6 @@ def _dossier(ref: Ref, folder: Mapping[str, bytes], scrubber: Scrubber) -> Dossi
         # Masking turns whatever it masks into text, so the shapes are checked after it too.
         dossier = scrubber.dossier(dossier)
         _check_documents(dossier)
-        if dossier.ref.kind != ref.kind:
-            raise DamagedError("it marks its own kind as a secret")
     except DamagedError as error:
         raise DamagedError(f"{files.folder_of(ref)}{error}") from None
     return dossier

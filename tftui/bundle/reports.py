@@ -121,7 +121,7 @@ def _summary(contents: Contents, review: Review) -> Iterator[str]:
     yield _bullets(check.text for check in contents.set_up.doctor if check.ok is False)
     yield "## Objects"
     rows = [(str(stack.ref), stack.ref.kind, stack.phase, stack.headline) for stack in stacks]
-    yield table(("Object", "Kind", "Phase", "Message"), rows)
+    yield table(("Object", "Kind", "Phase", "Message"), sorted(rows))
 
 
 def _findings(findings: Sequence[Finding], heading: str) -> Iterator[str]:

@@ -111,7 +111,8 @@ def _check_target(path: Path) -> None:
 
 async def _redacted(gathered: Contents, bench: Bench, gatherer: Gatherer, progress: _Progress) -> Contents:
     """With the console's own redactor: some of what was gathered has passed through it already."""
-    redactor, others = bench.masking.redactor, list(bench.fleet.stacks.values())
+    redactor, bundled = bench.masking.redactor, set(gathered.manifest.objects)
+    others = [stack for ref, stack in bench.fleet.stacks.items() if ref not in bundled]
 
     def learn_surroundings() -> None:
         for stack in others:
