@@ -55,13 +55,14 @@ async def test_what_was_forbidden_is_still_shown_as_forbidden(tmp_path):
 
 
 async def test_a_forbidden_log_does_not_look_empty(tmp_path):
-    async with still_demo() as bench:
+    async with still_demo("tfe") as bench:
         bench.source.cluster.deny("get", PODS, "log")
         live = await shown(bench)
         await bundle_all(bench, tmp_path / "b.tgz")
     async with reopened(tmp_path / "b.tgz") as bench:
         saved = await shown(bench)
-        async with aclosing(bench.feeds.controller_log(bench.fleet.stacks[VPC], LogRequest(True))) as feed:
+        pool = bench.fleet.stacks[Ref("tfe", "build", "agentpool")]
+        async with aclosing(bench.feeds.controller_log(pool, LogRequest(follow=True))) as feed:
             update = await anext(feed)
     assert update.trouble
     assert "pods/log" in update.status
@@ -136,7 +137,7 @@ async def test_the_history_travels_with_the_bundle(tmp_path):
 
 
 async def test_the_console_follows_a_bundle_without_network_writes_or_history(tmp_path, home, monkeypatch):
-    async with still_demo() as bench:
+    async with still_demo("tfe") as bench:
         live = await shown(bench)
         await bundle_all(bench, tmp_path / "b.tgz")
     monkeypatch.delattr(socket, "socket")
@@ -153,7 +154,7 @@ async def test_the_console_follows_a_bundle_without_network_writes_or_history(tm
                     lines += (await asyncio.wait_for(anext(feed), 10)).lines
             assert {line.text for line in lines} == {line.text for line in live[stack.ref, "log"]}
         with pytest.raises(RefusedError, match="--bundle"):
-            await bench.writer.prepare(bench.fleet.stacks[VPC], Intent(Action.SUSPEND, "test"))
+            await bench.writer.prepare(with_logs[0], Intent(Action.SUSPEND, "test"))
         assert (bench.clock(), bench.fleet.link.status, bench.fleet.warnings) == (NOW, "live", [])
         running.cancel()
         await asyncio.wait([running])

@@ -10,6 +10,7 @@ from tests.support.bundles import NOW, bundle_all, members_of, reopened, still_d
 from tftui.bundle import archive, gathering
 from tftui.bundle.writer import default_name, preview, write_bundle
 from tftui.errors import TftuiError
+from tftui.fleet.fleet import Scope
 from tftui.model.stack import Phase, Ref, Stack
 
 
@@ -68,11 +69,12 @@ async def test_the_controllers_log_is_read_once_for_all_objects(bench, tmp_path,
 
 
 async def test_a_large_bundle_says_what_it_left_out_for_healthy_objects(bench, tmp_path, monkeypatch):
-    monkeypatch.setattr(gathering, "MOST_IN_FULL", 5)
+    monkeypatch.setattr(gathering, "MOST_IN_FULL", 2)
+    await bench.fleet.load(Scope("payments"))
     await bundle_all(bench, tmp_path / "b.tgz")
     async with reopened(tmp_path / "b.tgz") as saved:
         assert (await saved.inspector.plan(await saved.find("orders-db"))).plan
-        await saved.fleet.load(bench.fleet.scope)
+        await saved.fleet.load(Scope())
         healthy = next(
             s for s in saved.fleet.stacks.values() if s.phase is Phase.READY and not s.observations
         )

@@ -12,6 +12,7 @@ from tftui.bundle.files import ROOT
 from tftui.bundle.writer import write_bundle
 from tftui.errors import TftuiError
 from tftui.fleet.feeds import LogRequest
+from tftui.fleet.fleet import Scope
 from tftui.settings import Settings
 from tftui.terraform.plan import plan_document
 from tftui.workbench import Options, Workbench
@@ -19,9 +20,9 @@ from tftui.workbench import Options, Workbench
 NOW = datetime(2026, 3, 10, 9, 30, tzinfo=UTC)
 
 
-def still_demo():
+def still_demo(namespace=None):
     """The demo with nothing moving."""
-    bench = Workbench.open(Options(demo=True), Settings(), clock=lambda: NOW)
+    bench = Workbench.open(Options(demo=True, scope=Scope(namespace)), Settings(), clock=lambda: NOW)
     return Workbench(structs.replace(bench.source, background=()), bench.options, bench.settings)
 
 
