@@ -36,7 +36,8 @@ DOCUMENTED = sorted(
 
 def test_calls_are_found_in_pipes_substitutions_and_transcripts():
     page = (
-        '```sh\nA=1 tftui get -l "a b" | head  # tftui x\neval "$(tftui why)"\ncat f | tftui explain - > o\n```\n'
+        '```sh\nA=1 tftui get -l "a b" | head  # tftui x\neval "$(tftui why)"\n'
+        "cat f | tftui explain - > o\n```\n"
         "```console\n$ kubectl tftui doctor\ntftui prints this\n```\n"
     )
     assert list(calls_in(page)) == [("get", "-l", "a b"), ("why",), ("explain", "-"), ("doctor",)]

@@ -96,6 +96,13 @@ def test_why_groups_by_cause_and_exits_0():
     assert any(step.endswith("tftui withdraw payments/queues --demo") for step in steps)
 
 
+def test_a_terminal_gets_lines_wrapped_between_words_but_commands_whole():
+    lines = unstyled(tftui("--demo", "why", "-n", "search", columns=60).out).splitlines()
+    commands = [line for line in lines if "tftui " in line]
+    assert any("[tftui unlock search/indexer --demo]" in line for line in commands)
+    assert 50 < max(len(line) for line in lines if line not in commands) <= 60
+
+
 def test_why_a_blocked_object_names_the_root():
     finding = tftui("--demo", "why", "waf", "-o", "json").json["findings"][0]
     assert [ref["name"] for ref in finding["objects"]] == ["vpc"]

@@ -79,17 +79,31 @@ class Stream:
     def _line(self, line: "Text | str") -> str:
         plain = str(line)
         safe = clean(plain)
-        if isinstance(line, str) or not self.colour or safe != plain:
+        if isinstance(line, str) or not self.is_terminal or safe != plain:
             return safe
+        return "\n".join(map(self._styled if self.colour else str, self._wrapped(line)))
+
+    def _wrapped(self, line: "Text") -> "list[Text]":
+        """Between words, with a hanging indent. A command is left to the terminal, to be copied whole."""
+        width, plain = self.width or 80, line.plain
+        indent = len(plain) - len(plain.lstrip(" ")) + 2
+        if line.cell_len <= width or 2 * indent > width or "tftui " in plain:
+            return [line]
+        rows = list(line.wrap(self._console, width - indent))
+        for number, row in enumerate(rows):
+            row.rstrip()
+            row.pad_left(indent if number else 0)
+        return rows
+
+    def _styled(self, row: "Text") -> str:
         with self._console.capture() as captured:
-            self._console.print(line, end="")
+            self._console.print(row, end="")
         return captured.get()
 
     @cached_property
     def _console(self) -> "Console":
         from rich.console import Console
 
-        # The terminal wraps, so that a command in a long line can be copied whole.
         return Console(file=io.StringIO(), force_terminal=True, color_system="standard", soft_wrap=True)
 
 

@@ -11,6 +11,7 @@ from tftui.cli.writes import check_writable, proposal_document
 from tftui.errors import OutcomeUnknownError, UsageError
 from tftui.model.proposal import Action, Intent, Patch, Proposal, Receipt, Result, Verdict
 from tftui.render.proposals import proposal_lines, request_line, verdict_lines
+from tftui.text.safe import one_line
 from tftui.workbench import Workbench
 
 _REVERT_SECONDS = 3
@@ -128,13 +129,20 @@ class _Write:
             async with aclosing(self._bench.writer.follow(receipt, self._args.timeout)) as verdicts:
                 async for verdict in verdicts:
                     if verdict.result is Result.WAITING:
-                        # The alarm is raised at once, but not again with each step.
-                        self._out.say(*verdict_lines(_without(verdict, told)))
+                        self._waiting(verdict, alarm=verdict.differences not in ((), told))
                         told = verdict.differences
         except STOPPED:
             text = f"No longer waiting. The write stands, and is not undone. {self._unfinished()}"
             return Verdict(Result.UNPROVEN, text.rstrip(), differences=verdict.differences)
         return await self._unless_reverted(receipt, verdict) if verdict.result is Result.DONE else verdict
+
+    def _waiting(self, verdict: Verdict, *, alarm: bool) -> None:
+        """The alarm is raised at once, but not again with each step."""
+        lines = verdict_lines(verdict if alarm else structs.replace(verdict, differences=()))
+        if self._out.side.is_capable and not alarm:
+            self._out.progress(one_line(lines[0].plain))
+        else:
+            self._out.say(*lines)
 
     async def _unless_reverted(self, receipt: Receipt, verdict: Verdict) -> Verdict:
         self._out.progress("Watching whether GitOps undoes it...")
@@ -200,7 +208,3 @@ class _Write:
             document = {"action": self._action, "result": result, **proposal_document(self._proposal), **more}
             self._out.json(document, [*self._proposal.warnings, *self._notes])
         return self._args.output == "json"
-
-
-def _without(verdict: Verdict, told: tuple[str, ...]) -> Verdict:
-    return structs.replace(verdict, differences=()) if verdict.differences == told else verdict
