@@ -24,6 +24,7 @@ class ControlPlane:
         self._processes = {}
         self._etcd_port, self._peer_port, self.port = free_ports(3)
         self.url = f"https://127.0.0.1:{self.port}"
+        self.etcd_url = f"http://127.0.0.1:{self._etcd_port}"
         self.ca_file = directory / "ca.crt"
         self._write_files()
         self.http = httpx.Client(
@@ -89,7 +90,7 @@ class ControlPlane:
 
     def _apiserver_flags(self):
         return {
-            "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
+            "etcd-servers": self.etcd_url,
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
             # The reconciler would refuse a loopback address.
