@@ -227,8 +227,10 @@ def test_the_timeline_says_who_did_what_and_why(stage, namespace):
 
 def test_doctor_fails_only_when_a_check_does(stage, namespace, narrow):
     stage.install("flux-helm")
-    stage.install("argocd-helm")
     stage.add("flux", "db")
+    healthy = tftui("doctor", "-n", namespace)
+    assert healthy.status == 0, healthy.out
+    assert "no object needs it" in healthy.out
     limited = tftui("doctor", *narrow(rule("get list", FLUX.resource)), "-o", "json")
     assert (limited.status, limited.json["ok"]) == (0, True)
     assert limited.json["warnings"]

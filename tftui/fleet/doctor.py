@@ -84,14 +84,16 @@ async def _rights(
 
 async def _controller(adapter: Adapter, fleet: Fleet) -> list[Observation]:
     subject, found = f"{adapter.title} controller", []
+    stacks = [stack for stack in fleet.stacks.values() if stack.controller == adapter.controller]
     try:
-        found.append(install_health(adapter.title, await adapter.install()))
+        install = await adapter.install()
+        if install is None and fleet.stacks and not stacks:
+            return [Observation(subject, None, "Its CRD is installed, but it is not, and no object needs it")]
+        found.append(install_health(adapter.title, install))
     except TftuiError as error:
         found.append(Observation(subject, None, str(error)))
     try:
-        found += await adapter.doctor(
-            [stack for stack in fleet.stacks.values() if stack.controller == adapter.controller]
-        )
+        found += await adapter.doctor(stacks)
     except TftuiError as error:
         found.append(Observation(subject, None, str(error)))
     return found
