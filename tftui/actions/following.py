@@ -24,6 +24,8 @@ from tftui.terraform.progress import ApplyProgress
 
 PATIENCE = 30.0
 """Seconds to wait, when no time-out is given, for any sign that the controller is at work."""
+LONGEST_START = 600.0
+"""Seconds to wait for a runner. One that cannot be created or reached reads as running for ever."""
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 0.5
 _SKEW = timedelta(seconds=30)
 
@@ -53,7 +55,7 @@ class Follower:
         approving = self._proposal.intent.action is Action.APPROVE
         reading = asyncio.create_task(self._read_progress()) if approving else None
         deadline = time.monotonic() + (PATIENCE if timeout is None else timeout)
-        pause, told = _FIRST_POLL, None
+        pause, told, sure_at = _FIRST_POLL, None, time.monotonic()
         try:
             while True:
                 now, verdict = await self._look()
@@ -63,7 +65,8 @@ class Follower:
                 if verdict != told:
                     yield (told := verdict)
                 if timeout is None and now and self._is_at_work(now):
-                    deadline = time.monotonic() + PATIENCE
+                    sure_at = sure_at if now.doubtful else time.monotonic()
+                    deadline = min(time.monotonic(), sure_at + LONGEST_START) + PATIENCE
                 if time.monotonic() >= deadline:
                     yield self._unproven(verdict)
                     return

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tftui.controllers.fields import mapping_at, number_at, text_at
 from tftui.kube.cluster import Cluster, Document, Query
 from tftui.kube.documents import dig, list_documents
 from tftui.kube.resources import EVENTS
@@ -14,17 +15,17 @@ _TIME_PATHS = (("series", "lastObservedTime"), ("eventTime",), ("lastTimestamp",
 
 def read_event(document: Document) -> Event:
     times = [time for path in _TIME_PATHS if (time := parse_time(dig(document, *path)))]
-    about = dig(document, "involvedObject", default={})
+    about = mapping_at(document, "involvedObject")
     return Event(
-        uid=dig(document, "metadata", "uid", default=""),
+        uid=text_at(document, "metadata", "uid"),
         time=max(times, default=None) or parse_time(dig(document, "metadata", "creationTimestamp")),
         warning=document.get("type") == "Warning",
-        reason=one_line(dig(document, "reason", default="")),
-        message=clean(dig(document, "message", default="")),
-        count=dig(document, "series", "count") or dig(document, "count") or 1,
+        reason=one_line(text_at(document, "reason")),
+        message=clean(text_at(document, "message")),
+        count=number_at(document, "series", "count") or number_at(document, "count") or 1,
         about=one_line(f"{about.get('kind', '')}/{about.get('name', '')}"),
         component=one_line(
-            dig(document, "source", "component") or dig(document, "reportingComponent", default="")
+            text_at(document, "source", "component") or text_at(document, "reportingComponent")
         ),
     )
 

@@ -11,6 +11,11 @@ def text_at(document: object, *path: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def number_at(document: object, *path: str) -> int | None:
+    value = dig(document, *path)
+    return value if isinstance(value, int) else None
+
+
 def mapping_at(document: object, *path: str) -> Document:
     value = dig(document, *path)
     return value if isinstance(value, dict) else {}

@@ -1,5 +1,6 @@
 """Reads Pods, and says what keeps one from working."""
 
+from tftui.controllers.fields import mapping_at, mappings_at, number_at, text_at
 from tftui.kube.cluster import Document
 from tftui.kube.documents import dig
 from tftui.model.evidence import Container, Pod
@@ -19,23 +20,23 @@ def read_pod(document: Document, log_container: str) -> Pod:
     names = [container.name for container in containers]
     unscheduled = [
         condition
-        for condition in dig(document, "status", "conditions", default=[])
+        for condition in mappings_at(document, "status", "conditions")
         if dig(condition, "type") == "PodScheduled" and dig(condition, "status") == "False"
     ]
     explained = unscheduled[0] if unscheduled else dig(document, "status")
-    owners = dig(document, "metadata", "ownerReferences") or [{}]
+    owners = mappings_at(document, "metadata", "ownerReferences") or [{}]
     return Pod(
-        namespace=dig(document, "metadata", "namespace", default=""),
-        name=dig(document, "metadata", "name", default=""),
-        uid=dig(document, "metadata", "uid", default=""),
-        owner_uid=dig(owners[0], "uid", default=""),
-        phase=clean(dig(document, "status", "phase", default="")),
+        namespace=text_at(document, "metadata", "namespace"),
+        name=text_at(document, "metadata", "name"),
+        uid=text_at(document, "metadata", "uid"),
+        owner_uid=text_at(owners[0], "uid"),
+        phase=clean(text_at(document, "status", "phase")),
         created=parse_time(dig(document, "metadata", "creationTimestamp")),
         started=parse_time(dig(document, "status", "startTime")),
         deleting=dig(document, "metadata", "deletionTimestamp") is not None,
-        reason=clean(dig(explained, "reason", default="")),
-        message=clean(dig(explained, "message", default="")),
-        labels=dig(document, "metadata", "labels", default={}),
+        reason=clean(text_at(explained, "reason")),
+        message=clean(text_at(explained, "message")),
+        labels=mapping_at(document, "metadata", "labels"),
         containers=containers,
         log_container=log_container if log_container in names or not names else names[0],
     )
@@ -45,25 +46,25 @@ def _containers(pod: Document, *, init: bool) -> list[Container]:
     spec_key, status_key = (
         ("initContainers", "initContainerStatuses") if init else ("containers", "containerStatuses")
     )
-    statuses = {dig(status, "name"): status for status in dig(pod, "status", status_key, default=[])}
+    statuses = {text_at(status, "name"): status for status in mappings_at(pod, "status", status_key)}
     pod_user = dig(pod, "spec", "securityContext", "runAsUser")
     found = []
-    for spec in dig(pod, "spec", spec_key, default=[]):
-        status = statuses.get(dig(spec, "name"))
-        state, detail = next(iter(dig(status, "state", default={}).items()), ("", {}))
+    for spec in mappings_at(pod, "spec", spec_key):
+        status = statuses.get(text_at(spec, "name"))
+        state, detail = next(iter(mapping_at(status, "state").items()), ("", {}))
         last = dig(status, "lastState", "terminated")
         found.append(
             Container(
-                name=dig(spec, "name", default=""),
-                image=clean(dig(spec, "image", default="")),
+                name=text_at(spec, "name"),
+                image=clean(text_at(spec, "image")),
                 state=state,
-                reason=clean(dig(detail, "reason", default="")),
-                message=clean(dig(detail, "message", default="")),
-                exit_code=dig(detail, "exitCode"),
-                restarts=dig(status, "restartCount", default=0),
-                last_reason=clean(dig(last, "reason", default="")),
-                last_exit_code=dig(last, "exitCode"),
-                memory_limit=str(dig(spec, "resources", "limits", "memory", default="")),
+                reason=clean(text_at(detail, "reason")),
+                message=clean(text_at(detail, "message")),
+                exit_code=number_at(detail, "exitCode"),
+                restarts=number_at(status, "restartCount") or 0,
+                last_reason=clean(text_at(last, "reason")),
+                last_exit_code=number_at(last, "exitCode"),
+                memory_limit=clean(str(dig(spec, "resources", "limits", "memory", default=""))),
                 started=parse_time(dig(detail, "startedAt")),
                 init=init,
                 run_as_user=dig(spec, "securityContext", "runAsUser", default=pod_user),

@@ -3,8 +3,8 @@
 import hashlib
 from datetime import datetime
 
+from tftui.controllers.fields import text_at
 from tftui.kube.cluster import Document
-from tftui.kube.documents import dig
 from tftui.kube.resources import Resource
 from tftui.model.proposal import Proposal
 from tftui.model.stack import Ref
@@ -70,7 +70,7 @@ def action_event(entry: Entry, resource: Resource, uid: str) -> Document:
 
 def read_action(event: Document, ref: Ref, fallback_time: datetime) -> Entry | None:
     def said(key: str) -> str:
-        return one_line(dig(event, "metadata", "annotations", _PREFIX + key, default=""), 1000)
+        return one_line(text_at(event, "metadata", "annotations", _PREFIX + key), 1000)
 
     if not said("action"):
         return None

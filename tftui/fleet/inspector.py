@@ -6,13 +6,14 @@ from datetime import datetime
 
 from tftui.controllers.adapter import Adapter, Detail
 from tftui.controllers.events import oldest_first, read_event
+from tftui.controllers.fields import mapping_at, text_at
 from tftui.controllers.zap import runner_lines
 from tftui.fleet.catalogue import Catalogue
 from tftui.fleet.gathering import Gathering
 from tftui.fleet.masking import Masking
 from tftui.fleet.run_inputs import Provenance
 from tftui.kube.cluster import Cluster, Document, LogQuery, Query
-from tftui.kube.documents import dig, list_documents
+from tftui.kube.documents import list_documents
 from tftui.kube.logs import follow_log
 from tftui.kube.resources import EVENTS
 from tftui.model.evidence import Event, Evidence, Lock, LogLine, Pod, Run, RunInputs
@@ -63,13 +64,13 @@ class Inspector:
 
     def concerns(self, stack: Stack, event: Document) -> bool:
         """False for an Event of a namesake: another kind, or an earlier object of this name."""
-        about = dig(event, "involvedObject", default={})
+        about = mapping_at(event, "involvedObject")
         if about.get("name") != stack.ref.name:
             return True
         resource = self._adapter(stack).resource(stack.ref)
         if about.get("uid"):
             return bool(about["uid"] == stack.uid)
-        group = about.get("apiVersion", resource.group).partition("/")[0]
+        group = text_at(about, "apiVersion").partition("/")[0] or resource.group
         return (about.get("kind"), group) == (resource.kind, resource.group)
 
     async def events(self, stack: Stack) -> list[Event]:

@@ -1,6 +1,7 @@
 """Applies the redactor to what is shown, having first taught it each object's secrets."""
 
 import asyncio
+import hashlib
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -26,6 +27,7 @@ class Masking:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._learnt: dict[Ref, tuple[str, int]] = {}
+        self._last_plan: tuple[tuple[str, int, Plan], Plan] | None = None
 
     @cached_property
     def redactor(self) -> "Redactor":
@@ -65,9 +67,14 @@ class Masking:
     async def plan(self, stack: Stack, plan: Plan) -> Plan:
         """Terraform hides only the values that are marked sensitive."""
         self.learn(stack)
-        return await asyncio.to_thread(
-            lambda: structs.replace(scrub_plan(plan, self.text), text=self.text(plan.text))
-        )
+        # A pane asks again at every refresh. A new generation may name new secrets.
+        asked = (stack.uid, stack.generation, plan)
+        if self._last_plan is None or self._last_plan[0] != asked:
+            self._last_plan = asked, await asyncio.to_thread(self._scrubbed, plan)
+        return self._last_plan[1]
+
+    def _scrubbed(self, plan: Plan) -> Plan:
+        return structs.replace(scrub_plan(plan, self.text), text=self.text(plan.text))
 
     def finding(self, finding: Finding) -> Finding:
         return redacted_finding(finding, self.redactor)
@@ -86,4 +93,6 @@ def redacted_finding(finding: Finding, redactor: "Redactor") -> Finding:
         summary=redactor.text(finding.summary),
         brief=redactor.text(finding.brief),
         next=steps,
+        # A signature is made of the error's words, and is only ever compared.
+        signature=finding.signature and hashlib.sha256(finding.signature.encode()).hexdigest()[:16],
     )

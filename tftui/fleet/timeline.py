@@ -141,11 +141,14 @@ class Timeline:
     async def _queries(self, ref: Ref | None) -> list[Query]:
         if ref:
             return [Query(EVENTS, ref.namespace, fields=f"involvedObject.name={ref.name}")]
+        try:
+            served = await self._catalogue.served()
+        except TftuiError:
+            # Whatever is installed or reachable later is then covered too.
+            served = list(self._catalogue.known.values())
         # Not only the kinds that have objects now: a deleted object belongs in a handover too.
         kinds = dict.fromkeys(
-            kind.resource.kind
-            for _, kind in await self._catalogue.served()
-            if self._fleet.scope.kind in ("", kind.id)
+            kind.resource.kind for _, kind in served if self._fleet.scope.kind in ("", kind.id)
         )
         return [Query(EVENTS, self._fleet.namespace, fields=f"involvedObject.kind={kind}") for kind in kinds]
 

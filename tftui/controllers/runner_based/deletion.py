@@ -59,8 +59,14 @@ async def blockers(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
     return found
 
 
+def abandoned(obj: TerraformObject, controller: Observation) -> Observation:
+    """`controller` is the failed check of the controller itself."""
+    step = "Bring the controller back, and the deletion goes on."
+    return _blocked(f"nothing removes {obj.dialect.finalizer}. {controller.text}", step)
+
+
 def unfinished(obj: TerraformObject) -> Observation:
-    """What is left to say when there are no `blockers`."""
+    """What is left to say when there are no `blockers`, and the controller is at work."""
     why = f" ({obj.ready.reason})" if obj.ready.status == "False" else ""
     step = "The controller needs its source and a working runner to finish, even with nothing to destroy."
     return _blocked(f"the controller has not removed {obj.dialect.finalizer}{why}", step)

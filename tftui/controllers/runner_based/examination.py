@@ -76,8 +76,11 @@ class Examiner:
 
     @checked("deletion")
     async def _deletion(self, obj: TerraformObject) -> list[Observation]:
-        blockers = await deletion.blockers(self._cluster, obj)
-        return blockers or [deletion.unfinished(obj), *await self._controller_at_work(obj)]
+        if blockers := await deletion.blockers(self._cluster, obj):
+            return blockers
+        checks = await self._controller_at_work(obj)
+        down = [deletion.abandoned(obj, check) for check in checks if check.ok is False]
+        return down or [deletion.unfinished(obj), *checks]
 
     @checked("controller")
     async def _controller_at_work(self, obj: TerraformObject) -> list[Observation]:

@@ -12,7 +12,7 @@ from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.errors import TftuiError
 from tftui.kube.cluster import Cluster, Document, Query
 from tftui.kube.documents import dig, find, list_documents
-from tftui.kube.errors import ForbiddenError
+from tftui.kube.errors import ApiError
 from tftui.kube.resources import CONFIG_MAPS, SECRETS, Resource
 from tftui.text.safe import one_line
 from tftui.text.times import EPOCH, parse_time
@@ -50,9 +50,9 @@ async def fetch_copy(cluster: Cluster, obj: TerraformObject, form: str) -> Copy 
     labels = f"{group}/plan-name={label_value(name)},{group}/plan-workspace={label_value(obj.workspace)}"
     try:
         listed = await list_documents(cluster, Query(resource, obj.ref.namespace, labels=labels))
-    except ForbiddenError:
+    except ApiError:
         listed = []
-    # Old releases set no labels, and a role may allow get without list.
+    # Old releases set no labels, a role may allow get without list, and not every workspace fits a label.
     chunks = [item for item in listed if _owned(item, obj)] or await _get_by_name(
         cluster, resource, obj, base_name
     )

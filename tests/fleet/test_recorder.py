@@ -1,0 +1,154 @@
+from contextlib import aclosing
+
+import pytest
+from msgspec import structs
+
+from tests.support.clusters import running
+from tests.support.engine import bench_on, first, live, prepare
+from tests.support.hand_built import (
+    HEALTHY,
+    NAMESPACE,
+    event,
+    failing,
+    progressing,
+    runner,
+    terraform,
+    terraform_error,
+)
+from tests.support.waiting import eventually
+from tftui.demo.terraform.script import Script
+from tftui.fleet.feeds import LogRequest, NoLogError
+from tftui.fleet.fleet import Scope
+from tftui.kube.resources import EVENTS, PODS
+from tftui.model.proposal import Action
+from tftui.model.stack import Ref
+from tftui.model.timeline import Origin
+from tftui.settings import Settings
+
+
+def init_log(version):
+    return (f"- Installed hashicorp/kubernetes v{version} (signed by HashiCorp)",)
+
+
+async def recorded_run(bench, actor, hold_at="plan"):
+    """One pass, held until the recorder has attached to it."""
+    stack = bench.fleet.stacks[Ref(actor.namespace, actor.name, actor.dialect.name)]
+    earlier = len(bench.history.runs(stack.ref))
+    actor.script.hold_at = hold_at
+    async with running(actor.reconcile()) as run:
+        await eventually(
+            lambda: actor.script.held and len(bench.history.runs(stack.ref)) > earlier, "the recording"
+        )
+        actor.script.hold_at = None
+        await run
+    await eventually(lambda: all(run.outcome for run in bench.history.runs(stack.ref)), "the outcome")
+    return bench.fleet.stacks[stack.ref]
+
+
+async def text_of(bench, stack, **asked):
+    update = await first(bench.feeds.runner_log(stack, LogRequest(**asked)))
+    return update.status, "\n".join(line.text for line in update.lines)
+
+
+async def test_a_runs_log_and_outcome_outlive_its_pod(stage, bench, kind):
+    db = await stage.add(kind, "db", Script(noise=("first run",)))
+    async with live(bench):
+        await recorded_run(bench, db)
+        db.script.noise, db.script.errors = (), {"plan": "Error: second run"}
+        stack = await recorded_run(bench, db)
+        for back, outcome_told, text in [(0, "failed", "second run"), (1, "succeeded", "first run")]:
+            status, log = await text_of(bench, stack, run=back)
+            assert (status.endswith(outcome_told), text in log) == (True, True)
+        with pytest.raises(NoLogError, match="Only 2"):
+            await text_of(bench, stack, run=2)
+
+
+async def test_a_failure_says_what_changed_since_the_last_good_run(stage, bench, kind):
+    db = await stage.add(kind, "db", Script(noise=init_log("1.13.3")))
+    async with live(bench):
+        await recorded_run(bench, db)
+        db.script.noise = init_log("2.0.2")
+        db.script.errors["plan"] = (
+            'Error: Get "http://localhost/api/v1/namespaces/a": dial tcp 127.0.0.1:80: connection refused'
+        )
+        findings = (await bench.causes.explain(await recorded_run(bench, db))).findings
+    summaries = {finding.cause: finding.summary for finding in findings}
+    assert findings[0].cause == "kube-provider-unconfigured"
+    assert "kubernetes went from 1.13.3 to 2.0.2" in summaries["provider-upgraded"]
+
+
+async def test_a_kill_is_confirmed_by_the_recorded_pod(stage, bench, kind):
+    limits = {"spec": {"resources": {"limits": {"memory": "512Mi"}}}}
+    template = {"runner": {"podTemplate": limits}} if kind == "argocd" else {"runnerPodTemplate": limits}
+    db = await stage.add(kind, "db", **template)
+    async with live(bench):
+        db.script.killed_at = "plan"
+        top = (await bench.causes.explain(await recorded_run(bench, db))).findings[0]
+    assert (top.cause, "512Mi" in top.summary) == ("out-of-memory", True)
+
+
+async def test_a_followed_log_attaches_when_the_runner_appears_and_stays_when_it_goes(scene):
+    scene.put(terraform(HEALTHY))
+    async with aclosing(
+        scene.bench.feeds.runner_log(await scene.stack(), LogRequest(follow=True))
+    ) as updates:
+        assert "has no runner now" in (await anext(updates)).status
+        scene.cluster.load(PODS, runner())
+        scene.cluster.write_log(NAMESPACE, "db-tf-runner", "tf-runner", "Apply complete!\n")
+        while not (update := await anext(updates)).lines:
+            assert update.status == "Pod db-tf-runner"
+        assert update.lines[0].text == "Apply complete!"
+        await scene.cluster.delete(PODS, NAMESPACE, "db-tf-runner")
+        ending = await anext(updates)
+        assert (ending.status, ending.restart) == ("Pod db-tf-runner has ended; its log is kept", False)
+
+
+async def test_the_recorder_says_when_it_is_at_its_limit_and_catches_up(scene):
+    settings = Settings()
+    bench = bench_on(
+        scene.cluster,
+        settings=structs.replace(settings, history=structs.replace(settings.history, max_runners=1)),
+    )
+    for name in "ab":
+        scene.put(
+            terraform(progressing("Applying"), name=name),
+            (PODS, runner(f"{name}-tf-runner", owner=f"uid-{name}")),
+        )
+    async with bench, live(bench) as fleet:
+        await eventually(lambda: any("the limit" in warning for warning in fleet.warnings))
+        await scene.cluster.delete(PODS, NAMESPACE, "a-tf-runner")
+        scene.put(terraform(HEALTHY, name="a"))
+        await eventually(lambda: not fleet.warnings and len(bench.history.runs(None)) == 2)
+
+
+@pytest.mark.parametrize("feed", ["runner log", "timeline"])
+async def test_a_fault_behind_a_followed_feed_reaches_its_reader(scene, feed, monkeypatch):
+    async def broken(*_, **__):
+        raise ZeroDivisionError
+
+    scene.put(terraform(HEALTHY))
+    stack, bench = await scene.stack(), scene.bench
+    monkeypatch.setattr(scene.cluster, "list_page", broken)
+    stream = (
+        bench.timeline.follow(stack.ref)
+        if feed == "timeline"
+        else bench.feeds.runner_log(stack, LogRequest(follow=True))
+    )
+    with pytest.raises(ZeroDivisionError):
+        await first(stream, lambda _: False)
+
+
+async def test_the_timeline_keeps_events_that_the_cluster_has_dropped_and_objects_that_are_gone(scene):
+    said = event("ReconciliationFailed", terraform_error("expired"))
+    scene.put(terraform(failing(terraform_error("expired"))), (EVENTS, said))
+    await scene.bench.writer.commit(await prepare(scene.bench, Action.SUSPEND, reason="incident 7"))
+    entries, _ = await scene.bench.timeline.read()
+    assert [entry.origin for entry in entries] == [Origin.EVENT, Origin.CONDITION, Origin.ACTION]
+    await scene.cluster.delete(EVENTS, NAMESPACE, said["metadata"]["name"])
+    await scene.cluster.delete(scene.resource, NAMESPACE, "db")
+    for bench, expected in [
+        (scene.bench, ["Error: expired", "incident 7"]),
+        (bench_on(scene.cluster), ["incident 7"]),
+    ]:
+        await bench.fleet.load(Scope())
+        assert [entry.text for entry in (await bench.timeline.read())[0]] == expected
