@@ -13,6 +13,10 @@ _OUTSIDE_SETTINGS = (
 )
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-snapshots", action="store_true", help="accept the screens as they are now")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """An empty home, so that no test sees the developer's clusters, tokens, settings or history."""

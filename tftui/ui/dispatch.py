@@ -23,6 +23,7 @@ from tftui.ui.themes import LOOKS
 from tftui.ui.widgets.header import problems
 from tftui.ui.widgets.object_table import SORT_KEYS
 
+_TO_MANY = (Action.FREEZE, Action.THAW)
 _NAMESPACE = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 
 
@@ -43,7 +44,7 @@ class Dispatcher:
         self._namespaces: set[str] = set()
         self.handlers: dict[str, Callable[[], Awaitable[None] | None]] = {
             **{name: partial(navigation.open_pane, name) for name in TABS},
-            **{action.value: partial(self._write, action) for action in Action if action.value in BY_NAME},
+            **{action.value: partial(self._write, action) for action in Action if action not in _TO_MANY},
             "back": navigation.back,
             "next-pane": partial(navigation.cycle, 1),
             "previous-pane": partial(navigation.cycle, -1),

@@ -21,7 +21,7 @@ class Lists(Container):
         self.view = view
         self.filter_text = ""
         self.objects = ObjectTable(bench.fleet.stacks, bench.masking.headline, bench.clock)
-        self.causes = CauseList(bench.fleet.stacks, bench.clock)
+        self.causes = CauseList(bench.fleet.stacks, bench.masking.headline, self._wants, bench.clock)
         self._bench = bench
         self._fleet = bench.fleet
         self._filter = parse_filter("")

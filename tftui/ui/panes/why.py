@@ -51,6 +51,11 @@ class WhyPane(TextPane):
         ]
         calm = [
             Text.assemble((stack.phase, phase_style(stack.phase)), " ", self.bench.masking.headline(stack)),
-            Text("No problem was found.", "dim"),
+            Text(
+                f"{self.keymap.key('runner-log')} shows the run."
+                if stack.phase is Phase.RUNNING
+                else "No problem was found.",
+                "dim",
+            ),
         ]
         self.show([*(self._lines(findings) or calm), *gap_lines(diagnosis.gaps)])

@@ -59,6 +59,8 @@ class GuardedScreen(ModalScreen[T | None]):
 class Dialog(GuardedScreen[T]):
     """A title, a text that scrolls, the subclass's own widgets, and key hints."""
 
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-tall")]
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "scroll_text(1)", show=False),
         Binding("up", "scroll_text(-1)", show=False),

@@ -51,7 +51,7 @@ class MainScreen(Screen[None]):
         self.navigation = Navigation(self._desk, self.lists, self.area, self._hints)
         self.dispatcher = Dispatcher(self._desk, self.navigation, connection)
         self._attention = Attention(bench, self._alert, lambda: self._fleet_changed([]))
-        self._changed: set[Ref] = set(bench.fleet.stacks)
+        self._changed: set[Ref] = set()
         self._redraw = Throttle(self._draw, _REDRAW_SECONDS)
         self._cursor_rest: Timer | None = None
         self._extras_started = False
@@ -65,6 +65,7 @@ class MainScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.bench.fleet.listeners.append(self._fleet_changed)
+        self._fleet_changed(list(self.bench.fleet.stacks))
         self.set_focus(self.lists.active)
         self._redraw.now()
         # On the minute, for the clock and the ages.
@@ -109,7 +110,7 @@ class MainScreen(Screen[None]):
         self._desk.start(self._attention.look_deeper)
 
     def _alert(self) -> None:
-        if self.bench.settings.bell:
+        if self.bench.settings.bell and self.has_rows.is_set():
             self.app.bell()
 
     def _someone_acted(self, entry: Entry) -> None:

@@ -1,6 +1,6 @@
 """The list of causes: one row for all the objects that share one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from tftui.model.finding import Finding, Severity
 from tftui.model.stack import Phase, Ref, Stack
@@ -18,10 +18,18 @@ _BADGE, _COUNT, _SINCE = 5, 13, 5
 
 
 class CauseList(Rows[Key]):
-    def __init__(self, stacks: Mapping[Ref, Stack], clock: Clock) -> None:
+    def __init__(
+        self,
+        stacks: Mapping[Ref, Stack],
+        headline: Callable[[Stack], str],
+        wanted: Callable[[Ref], bool],
+        clock: Clock,
+    ) -> None:
         super().__init__(id="causes")
         self.caption = ""
         self._stacks = stacks
+        self._headline = headline
+        self._wanted = wanted
         self._clock = clock
         self._findings: dict[Key, Finding] = {}
         self._longest = 0
@@ -31,19 +39,27 @@ class CauseList(Rows[Key]):
         return self._findings[self.selected] if self.selected else None
 
     def show(self, findings: Sequence[Finding], *, hold: bool) -> None:
-        before = self.finding
-        self._findings = {
-            (finding.signature or finding.cause, next(iter(finding.objects), None)): finding
-            for finding in findings
-        }
-        self._longest = max((len(_subject(finding)) for finding in findings), default=0)
-        keys = list(self._findings)
-        # Deeper evidence can rename a cause; the cursor belongs with the object.
-        renamed = before and self.selected not in self._findings
-        heir = next((key for key in keys if before and key[1] in before.objects), None) if renamed else None
-        if heir and hold:
-            self.keys, self.cursor = keys, keys.index(heir)
-        self.set_keys(keys, hold=hold)
+        rows = list(findings)
+        followed = self._followed() if hold else None
+        if followed and not any(followed.ref in finding.objects for finding in rows):
+            rows.insert(self.cursor, self._remnant(followed))
+        self._findings = {(row.signature or row.cause, next(iter(row.objects), None)): row for row in rows}
+        self._longest = max((len(_subject(row)) for row in rows), default=0)
+        heir = None
+        if followed and self.selected not in self._findings:
+            heir = next(key for key, row in self._findings.items() if followed.ref in row.objects)
+        self.set_keys(list(self._findings), hold=hold, heir=heir)
+
+    def _followed(self) -> Stack | None:
+        """The object under the cursor. It keeps a row when its cause is renamed or ends."""
+        ref = self.selected[1] if self.selected else None
+        return self._stacks.get(ref) if ref and self._wanted(ref) else None
+
+    def _remnant(self, stack: Stack) -> Finding:
+        summary = self._headline(stack)
+        return Finding(
+            cause="", severity=Severity.INFO, summary=summary, objects=(stack.ref,), since=stack.since
+        )
 
     def _widths(self, width: int) -> tuple[int, int, int]:
         subject = min(max(self._longest, 8), width * 3 // 10)
@@ -73,7 +89,10 @@ class CauseList(Rows[Key]):
 
     def _badge(self, finding: Finding) -> Cell:
         stack = self._stacks.get(finding.objects[0]) if finding.objects else None
-        if stack and stack.phase not in (Phase.READY, Phase.RUNNING) and not finding.cause.endswith("-armed"):
+        calm = (
+            stack is None or stack.phase in (Phase.READY, Phase.RUNNING) or finding.cause.endswith("-armed")
+        )
+        if stack and not (calm and finding.cause):
             return phase_badge(stack.phase), phase_style(stack.phase)
         word = {Severity.ERROR: "FAIL", Severity.WARNING: "WARN", Severity.INFO: "INFO"}[finding.severity]
         return word, SEVERITY_STYLES[finding.severity]

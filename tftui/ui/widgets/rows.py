@@ -74,12 +74,12 @@ class Rows(Widget, Generic[K], can_focus=True):
         """Where the cursor is, if some rows are out of sight."""
         return f"{self.cursor + 1}/{len(self.keys)}" if len(self.keys) > self._window else ""
 
-    def set_keys(self, keys: Sequence[K], *, hold: bool) -> None:
-        """With `hold`, or once it was moved, the cursor stays on its key; else it stays at the top."""
+    def set_keys(self, keys: Sequence[K], *, hold: bool, heir: K | None = None) -> None:
+        """With `hold`, or once it was moved, the cursor stays on its key, or on the `heir` of that."""
         selected, height = self.selected, self.cursor - self._top
-        self.keys = keys
-        if (hold or self._chosen) and selected in keys:
-            self.cursor = keys.index(selected)
+        self.keys, wanted = keys, heir or selected
+        if (hold or self._chosen) and wanted in keys:
+            self.cursor = keys.index(wanted)
             self._top = self.cursor - height if self._top else 0
         self._place(self.cursor, selected)
 

@@ -1,0 +1,112 @@
+"""Drives the console by keys, and reads its screen."""
+
+import asyncio
+import re
+import time
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+
+from textual import events
+from textual.keys import _character_to_key
+
+from tftui.settings import Settings
+from tftui.text.times import utc_now
+from tftui.ui.app import Console
+from tftui.workbench import Options, Workbench
+
+SMALL, WIDE = (80, 24), (160, 45)
+WAIT = 8
+NOON = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)
+
+
+class Seat:
+    """What an operator has: a keyboard and a screen."""
+
+    def __init__(self, app, pilot):
+        self.app = app
+        self.pilot = pilot
+        self.keys_pressed = 0
+
+    @property
+    def bench(self):
+        return self.app.main.bench
+
+    @property
+    def lines(self):
+        return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        """The screen as one line, so that wrapping does not matter."""
+        return " ".join(re.sub("[│▁-█]", " ", " ".join(self.lines)).split())
+
+    @property
+    def cursor_row(self):
+        return next((line for line in self.lines if line.startswith("▶")), "")
+
+    def send(self, *keys):
+        """All at once, as a slow link delivers them."""
+        for key in keys:
+            character = key if len(key) == 1 else " " if key == "space" else None
+            self.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
+
+    async def press(self, *keys):
+        self.keys_pressed += len(keys)
+        await self.type(keys)
+
+    async def type(self, text):
+        """A name or a filter, which does not count as keys."""
+        self.send(*text)
+        delivered = asyncio.Event()
+        self.app.call_later(delivered.set)
+        await asyncio.wait_for(delivered.wait(), 10)
+        await asyncio.wait_for(self.app.keyboard.idle(), 20)
+
+    async def command(self, text):
+        await self.type([":", *text, "enter"])
+
+    async def choose(self, name):
+        """Put the cursor on an object in the table."""
+        if self.app.main.lists.view != "objects":
+            await self.type("v")
+        await self.type(["/", *f"^{name}$", "enter"])
+        await self.until(lambda: name in self.cursor_row, f"the cursor on {name}")
+
+    async def until(self, holds, what, timeout=WAIT):
+        deadline = time.monotonic() + timeout
+        while not holds():
+            assert time.monotonic() < deadline, f"never saw {what}:\n" + "\n".join(self.lines)
+            await asyncio.sleep(0.02)
+
+    async def sees(self, *texts, timeout=WAIT):
+        """Also waits for a dialog to take keys, as one who reads it does."""
+
+        def shown():
+            return getattr(self.app.screen, "armed", True) and all(text in self.text for text in texts)
+
+        await self.until(shown, texts, timeout)
+
+    async def loses(self, text, timeout=WAIT):
+        await self.until(lambda: text not in self.text, f"the end of {text!r}", timeout)
+
+
+@asynccontextmanager
+async def console(options, size=SMALL, *, settings=None, view=None, clock=utc_now):
+    def reopen(chosen):
+        return Workbench.open(chosen, settings or Settings(), clock=clock)
+
+    app = Console(reopen(options), reopen, view)
+    async with app.run_test(size=size) as pilot:
+        await asyncio.wait_for(app.main.has_rows.wait(), 30)
+        yield Seat(app, pilot)
+
+
+def demo(size=SMALL, *, pace=0.6, read_only=False, **more):
+    return console(Options(demo=True, demo_pace=pace, read_only=read_only), size, clock=lambda: NOON, **more)
+
+
+def on_cluster(apiserver, namespace, size=SMALL, *, user="admin", server=None, options=None, **more):
+    from tftui.fleet.fleet import Scope
+
+    kubeconfig = str(apiserver.kubeconfig(user, namespace, server))
+    return console(Options(kubeconfig=kubeconfig, scope=Scope(namespace), **(options or {})), size, **more)

@@ -1,0 +1,200 @@
+"""Keys, the prompt, and the rules that keep a slip of the finger harmless."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.console import WIDE, demo
+from tftui.errors import UsageError
+from tftui.model.stack import Phase, Ref
+from tftui.settings import Settings
+from tftui.ui.commands import COMMANDS, SCREEN_GROUPS, Keymap
+from tftui.ui.reference import keys_page
+
+KMS = Ref("platform", "kms", "flux")
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+def suspended(seat):
+    return seat.bench.fleet.stacks[KMS].has(Phase.SUSPENDED)
+
+
+async def test_a_burst_of_keys_applies_in_order():
+    async with demo() as seat:
+        await seat.type(["v", "/", *"searchs", "backspace", "enter", "j", "d"])
+        await seat.sees("/search", "search/opensearch", "Ready=Unknown")
+        assert seat.app.screen is seat.app.main
+
+
+async def test_a_dialog_drops_the_keys_typed_before_it_was_drawn():
+    async with demo() as seat:
+        await seat.choose("kms")
+        await seat.type("syy")
+        await seat.sees("Suspend platform/kms", "y confirm")
+        assert not suspended(seat)
+        await seat.press("y")
+        await seat.sees("DONE Suspended")
+        await seat.until(lambda: suspended(seat), "the suspension")
+
+
+@pytest.mark.parametrize("key", ["enter", "escape", "n"])
+async def test_a_dialog_defaults_to_cancel(key):
+    async with demo() as seat:
+        await seat.choose("kms")
+        await seat.press("s")
+        await seat.sees("y confirm")
+        await seat.press(key)
+        await seat.loses("y confirm")
+        entries, _ = await seat.bench.timeline.read(KMS)
+        assert "suspend" not in [entry.what for entry in entries]
+        assert not suspended(seat)
+
+
+async def test_y_or_a_wrong_name_does_not_confirm_a_destroy():
+    async with demo() as seat:
+        await seat.choose("orders-db")
+        await seat.press("a")
+        await seat.sees("RISK It destroys resources")
+        await seat.press("y")
+        await seat.sees("Type orders-db to confirm")
+        await seat.press("y", "enter")
+        await seat.sees("That is not the name")
+
+
+async def test_write_keys_do_nothing_in_a_log_or_the_filter():
+    async with demo() as seat:
+        await seat.choose("kms")
+        await seat.press("l", "s")
+        await seat.sees("Write keys do nothing in a log")
+        await seat.press("escape", "/", "s", "u", "F")
+        await seat.sees("/suF")
+        assert seat.app.screen is seat.app.main
+
+
+async def test_a_write_needs_one_object_not_a_whole_cause():
+    async with demo() as seat:
+        await seat.press("j", "s")
+        await seat.sees("This cause has 6 objects")
+        await seat.press("enter")
+        await seat.sees("Expired credentials", "ledger")
+        assert "platform vpc" not in seat.text
+        await seat.press("escape")
+        await seat.sees("Causes")
+
+
+async def test_read_only_offers_no_write_and_refuses_each():
+    async with demo(read_only=True) as seat:
+        await seat.choose("redirects")
+        await seat.sees("read-only")
+        assert "approve" not in seat.lines[-1]
+        for key in "srRPuFW":
+            seat.app.main.messages.dismiss_finished()
+            await seat.loses("read-only mode")
+            await seat.press(key)
+            await seat.sees("read-only mode")
+            assert seat.app.screen is seat.app.main
+        await seat.press("a")
+        await seat.sees("PENDING", "CANNOT APPROVE")
+        await seat.press("y")
+        assert seat.app.screen is not seat.app.main
+
+
+async def test_a_protected_context_asks_for_the_name_on_every_write():
+    from tftui.settings import ContextSettings
+
+    async with demo(settings=Settings(contexts=ContextSettings(protected=("dem*",)))) as seat:
+        await seat.choose("kms")
+        await seat.press("s")
+        await seat.sees("Type kms to confirm")
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("phase:blocked", 8),
+        ("^eks", 2),
+        ("platform !blocked !tfe/", 3),
+        ("team=search", 4),
+        ("-l team in (search)", 4),
+        ("[", 0),
+    ],
+)
+async def test_the_filter_takes_text_regex_negation_labels_and_phases(text, count):
+    async with demo(view="objects") as seat:
+        await seat.type(["/", *text, "enter"])
+        assert len(seat.app.main.lists.listed) == count
+        await seat.press("escape")
+        assert len(seat.app.main.lists.listed) == len(seat.bench.fleet.stacks)
+
+
+async def test_the_cursor_stays_on_its_object_when_rows_move():
+    async with demo(view="objects") as seat:
+        await seat.press("j", "j")
+        await seat.until(lambda: "legacy-etl" in seat.cursor_row, "the third row")
+        await seat.command("sort phase")
+        await seat.sees("PHASE▲")
+        assert "legacy-etl" in seat.cursor_row
+        await seat.press("g")
+        await seat.until(lambda: "failed" in seat.cursor_row, "a failure first")
+
+
+async def test_commands_complete_and_a_mistake_is_named():
+    async with demo() as seat:
+        await seat.type([":", *"ns pay", "tab", "enter"])
+        await seat.sees("5 objects")
+        assert "payments" in seat.lines[0]
+        await seat.command("ns all")
+        await seat.sees("43 objects", "all namespaces")
+        await seat.command("[b]ogus")
+        await seat.sees("No command is called [b]ogus")
+
+
+async def test_the_palette_and_help_come_from_the_same_table():
+    async with demo(WIDE) as seat:
+        dispatcher = seat.app.main.dispatcher
+        on_screen = {command.name for command in COMMANDS if command.group in SCREEN_GROUPS}
+        assert on_screen == {*dispatcher.handlers, *dispatcher.choices}
+        await seat.press("?")
+        await seat.sees("Filter the list, or search the pane", ":ns NAME")
+        await seat.press("escape", "ctrl+p")
+        await seat.type("dependencies")
+        await seat.sees("The dependency graph")
+        await seat.until(lambda: "Quit" not in seat.text, "the search")
+        await seat.press("enter")
+        await seat.sees("Needed by:")
+
+
+def test_the_key_reference_is_current():
+    assert (DOCS / "keys.md").read_text(encoding="utf-8") == keys_page(), "run `make docs`"
+
+
+async def test_keys_can_be_changed_in_the_settings():
+    async with demo(settings=Settings(keys={"yaml": "Y", "unstick": "X"})) as seat:
+        await seat.press("Y")
+        await seat.sees("apiVersion")
+        await seat.press("escape", "X")
+        await seat.sees("is not being deleted")
+
+
+@pytest.mark.parametrize(
+    ("keys", "problem"),
+    [
+        ({"yml": "Y"}, "no such command"),
+        ({"yaml": "s"}, "key of `suspend`"),
+        ({"yaml": "ctrl+d"}, "reserved"),
+        ({"yaml": "shfit"}, "not a key"),
+    ],
+)
+def test_a_mistaken_key_setting_is_named(keys, problem):
+    with pytest.raises(UsageError, match=f"keys.{next(iter(keys))}.*{problem}"):
+        Keymap(Settings(keys=keys))
+
+
+async def test_the_mouse_selects_rows_and_tabs():
+    async with demo() as seat:
+        await seat.pilot.click("#causes", offset=(10, 2))
+        await seat.until(lambda: "Expired" in seat.cursor_row, "the second row")
+        await seat.sees("analytics/lake ─")
+        tabs = next(line for line in seat.lines if "Conditions" in line)
+        await seat.pilot.click("#tabs", offset=(tabs.index("Events"), 0))
+        await seat.sees("ReconciliationFailed")

@@ -1,0 +1,122 @@
+"""The real program on a pseudo-terminal: whatever happens to it, the terminal is left usable."""
+
+import base64
+import re
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.pty_console import TFTUI, Terminal
+from tftui.ui.terminal import clipboard_sequence, locale_is_utf8
+
+ROOT = str(Path(__file__).resolve().parents[2])
+
+
+def demo(*flags, **environment):
+    return Terminal(*TFTUI, "--demo", *flags, PYTHONPATH=ROOT, **environment)
+
+
+@pytest.mark.parametrize("ending", ["q", "\x03", signal.SIGTERM])
+def test_every_way_out_restores_the_terminal(ending):
+    with demo() as terminal:
+        terminal.sees("enable_classiclink")
+        terminal.type(ending) if isinstance(ending, str) else terminal.process.send_signal(ending)
+        assert terminal.exit_status() == 0
+        assert terminal.restored
+        assert b"Traceback" not in terminal.output
+
+
+def test_a_dropped_link_ends_the_program():
+    with demo() as terminal:
+        terminal.sees("enable_classiclink")
+        terminal.hang_up()
+        assert terminal.exit_status() is not None
+
+
+def test_ctrl_z_lends_the_terminal_to_the_shell_and_fg_takes_it_back():
+    with Terminal("bash", "--norc", "-i", PYTHONPATH=ROOT, PS1="shell> ") as terminal:
+        terminal.type(" ".join((*TFTUI, "--demo\n")))
+        terminal.sees("enable_classiclink")
+        terminal.type("\x1a")
+        terminal.sees("Stopped")
+        terminal.screen.reset()
+        terminal.type("fg\n")
+        terminal.sees("43 objects")
+        terminal.type("x")
+        terminal.sees("Needed by:")
+        terminal.type("q")
+        terminal.until(lambda: terminal.output.rstrip().endswith(b"shell>"), "the shell")
+
+
+def test_a_tiny_window_and_keys_typed_at_launch_work():
+    with demo("--view", "objects", "--no-mouse") as terminal:
+        terminal.until(
+            lambda: b"\x1b[?1049h" in terminal.output and "DEMO" in terminal.text, "the first frame"
+        )
+        terminal.type("/kms\rs")
+        terminal.sees("Suspend platform/kms", "y confirm")
+        terminal.resize(40, 10)
+        terminal.sees("y confirm")
+        terminal.type("\x1b")
+        terminal.sees("43 objects", "kms")
+        assert b"\x1b[?1000h" not in terminal.output
+
+
+def test_a_plain_terminal_gets_ascii_and_no_colour():
+    with demo(LC_ALL="C", NO_COLOR="1", TERM="xterm") as terminal:
+        terminal.sees(">FAIL", "enable_classiclink")
+        terminal.type("xc")
+        terminal.sees("Needed by:", "Copied")
+        assert terminal.output.isascii()
+        assert not re.search(rb"\x1b\[[\d;]*?(?<!\d)(3[1-6]|9[1-6])(;\d+)*m", terminal.output)
+        copied = base64.b64decode(re.search(rb"\x1b\]52;c;(.*?)\a", terminal.output)[1])
+        assert b"platform/vpc" in copied
+
+
+def test_a_login_plugin_gets_the_terminal_and_the_console_comes_back(apiserver, namespace, tmp_path):
+    path = apiserver.kubeconfig(namespace=namespace)
+    config = yaml.safe_load(path.read_text())
+    plugin = tmp_path / "login.py"
+    plugin.write_text(
+        "import json, sys\n"
+        "print('Passcode:', file=sys.stderr, flush=True)\n"
+        "assert input() == '1234'\n"
+        f"status = {{'token': {config['users'][0]['user']['token']!r}}}\n"
+        "print(json.dumps({'apiVersion': 'client.authentication.k8s.io/v1', 'kind': 'ExecCredential',"
+        " 'status': status}))\n"
+    )
+    command = {"command": sys.executable, "args": [str(plugin)], "interactiveMode": "Always"}
+    config["users"][0]["user"] = {"exec": {"apiVersion": "client.authentication.k8s.io/v1", **command}}
+    path.write_text(yaml.safe_dump(config))
+    with Terminal(*TFTUI, "--kubeconfig", str(path), "-n", namespace, PYTHONPATH=ROOT) as terminal:
+        terminal.sees("Passcode:")
+        terminal.type("1234\n")
+        terminal.sees("live", "No Terraform objects in")
+
+
+@pytest.mark.parametrize(
+    ("environ", "start"),
+    [
+        ({}, "\x1b]52;c;aGk=\a"),
+        ({"TMUX": "x"}, "\x1b]52;c;aGk=\a\x1bPtmux;\x1b\x1b]52"),
+        ({"STY": "x"}, "\x1bP\x1b]52"),
+    ],
+)
+def test_a_copy_gets_through_tmux_and_screen(environ, start):
+    assert clipboard_sequence("hi", environ).startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("environ", "expected"),
+    [
+        ({}, True),
+        ({"LANG": "de_DE.utf8"}, True),
+        ({"LANG": "C", "LC_CTYPE": "C.UTF-8"}, False),
+        ({"LC_ALL": "POSIX", "LANG": "en_US.UTF-8"}, False),
+    ],
+)
+def test_the_locale_decides_on_ascii(environ, expected):
+    assert locale_is_utf8(environ) is expected
