@@ -1,7 +1,11 @@
+import asyncio
+import signal
+
 import pytest
 
 from tests.support.apiserver import rule
 from tests.support.cli import tftui
+from tftui.actions.writer import Writer
 from tftui.demo.standins.dialects import FLUX
 from tftui.demo.terraform.script import Script
 
@@ -18,11 +22,11 @@ def suspended(stored):
         (("--id", "x", "-l", " "), "needs a scope"),
         (("-A",), "needs --id"),
         (("--id", "x", "-A", "-n", "search"), "contradict"),
-        (("--id", "a b", "-A"), "cannot be a freeze ID"),
+        (("--id", "a b", "-A", "--demo"), "cannot be a freeze ID"),
     ],
 )
-def test_a_freeze_needs_an_id_and_a_clear_scope(flags, words):
-    outcome = tftui("--demo", "freeze", "--yes", *flags)
+def test_a_freeze_needs_an_id_and_a_clear_scope(flags, words, apiserver):
+    outcome = tftui("freeze", "--yes", *flags, "--kubeconfig", apiserver.kubeconfig(apiserver.new_user()))
     assert (outcome.status, outcome.out) == (2, "")
     assert words in outcome.err
 
@@ -68,6 +72,25 @@ def test_one_object_that_may_apply_holds_up_the_whole_thaw(stage, namespace, sus
     assert f"{namespace}/auto" in outcome.err
     assert "needs --allow-apply" in outcome.err
     assert (tftui(*thaw, "--allow-apply").status, suspended(*fleet)) == (0, [False, False])
+
+
+def test_an_interrupted_freeze_is_finished_by_running_it_again(stage, namespace, suspended, monkeypatch):
+    fleet, commit = (stage.add("flux", "first"), stage.add("flux", "second")), Writer.commit
+
+    async def interrupted(writer, proposal, **options):
+        if proposal.stack.ref.name == "first":
+            await commit(writer, proposal, **options)
+            signal.raise_signal(signal.SIGINT)
+        await asyncio.Event().wait()
+
+    freeze = ("freeze", "--id", "x", "-n", namespace, "--yes")
+    with monkeypatch.context() as patched:
+        patched.setattr(Writer, "commit", interrupted)
+        outcome = tftui(*freeze)
+    assert (outcome.status, suspended(*fleet)) == (4, [True, False])
+    assert "run the same command again" in outcome.err
+    assert "1 object frozen, 1 unchanged" in tftui(*freeze).err
+    assert suspended(*fleet) == [True, True]
 
 
 def test_a_freeze_names_the_runs_that_it_cannot_stop(stage, namespace):

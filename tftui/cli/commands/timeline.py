@@ -38,7 +38,7 @@ async def run(call: Call, bench: Workbench) -> int:
         return 0
     _print(call, bench, entries, gaps)
     if not entries and not args.output:
-        call.out.say(f"No entries {'could be read ' if any(gaps) else ''}for {subject}.")
+        call.out.say(f"No entries for {subject}{', in what could be read' if any(gaps) else ''}.")
     return 0
 
 
