@@ -37,6 +37,10 @@ class Rule(Struct, frozen=True):
     spelt: str = ""
     """A text that must be there in just this case."""
     platform: str = ""
+    everyday: bool = False
+    """Healthy runs say this too, so outside an error it counts only beside a word of trouble."""
+    decisive: bool = False
+    """In an error's heading it settles the matter: the rest may quote any value of the user's."""
 
 
 class Cause(Struct, frozen=True):

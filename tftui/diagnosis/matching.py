@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.diagnosis.passages import ERRORS, Passage, Tone
@@ -12,6 +13,7 @@ from tftui.diagnosis.rules import CAUSES
 from tftui.diagnosis.rules.workflow import HARMLESS
 
 _NARROWEST_TERMINAL = 40
+_LONGEST_HEADING = 80
 
 
 class Match(Struct, frozen=True):
@@ -20,6 +22,7 @@ class Match(Struct, frozen=True):
     searched: Subject
     hit: Hit
     """Where the deciding phrase is, with the details of every phrase of the cause."""
+    rule: Rule | None = None
 
 
 def match_passage(passage: Passage, setting: str = "") -> Match | None:
@@ -33,7 +36,7 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
     step = passage.step if not passage.address or passage.step.startswith("Initializing") else ""
     context = f"{passage.address} {step} {passage.surroundings} {passage.place} {setting}"
     searched = subject("".join(passage.prose).strip())
-    best = _best_rule(searched, context)
+    best = _by_heading(searched, context) or _best_rule(searched, context)
     if not (best and best.weight > Weight.WRAPPER) and (mended := _without_hard_wraps(passage)):
         other = _best_rule(subject(mended), context)
         best = other if other and (not best or other.weight > best.weight) else best
@@ -49,6 +52,14 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
     if not best and passage.tone in ERRORS and not find(HARMLESS, searched):
         return Match(CAUSES["unrecognised"], Weight.UNRECOGNISED, searched, whole)
     return best
+
+
+def _by_heading(searched: Subject, context: str) -> Match | None:
+    heading = searched.text[: searched.first_line_end]
+    if len(heading) > _LONGEST_HEADING or heading == searched.text:
+        return None
+    best = _best_rule(subject(heading), context)
+    return replace(best, searched=searched) if best and best.rule and best.rule.decisive else None
 
 
 def _without_hard_wraps(passage: Passage) -> str:
@@ -70,7 +81,7 @@ def _best_rule(searched: Subject, context: str) -> Match | None:
                 continue
         details = details_in(cause.details, searched) | details_in(rule.phrases, searched)
         details |= {"platform": rule.platform} if rule.platform else {}
-        return Match(cause, weight, searched, Hit(hits[0].start, hits[0].end, details))
+        return Match(cause, weight, searched, Hit(hits[0].start, hits[0].end, details), rule)
     return None
 
 

@@ -4,12 +4,12 @@ Left out are warnings, the values in plans and outputs, and the source lines tha
 Memory is bounded: of a long log, the first and last errors and the end of the rest are kept.
 """
 
-import re
 from collections import deque
 from enum import Enum, auto
 
 from msgspec import Struct
 
+from tftui.diagnosis import shapes
 from tftui.diagnosis.records import Record, read_record, unescape
 from tftui.text.safe import clean
 
@@ -19,52 +19,6 @@ _PARAGRAPH_LIMIT = 2000
 _ASIDE_LIMIT = 1500
 _KEPT = 60
 _NESTING = 3
-
-_BOX = re.compile(r"([^│╷╵]{0,160}+)([│╷╵]) ?")
-_NO_PREFIX = re.compile(r'Error|\{"|msg=')
-_HEADING = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>).\d]|\dZ) ++)(Error|Warning): ")
-_FAILURE = re.compile(
-    r"Error (?!from server)[a-z]|(?:error|ERROR|FATAL): |Errors:$|An error occurred|ERRO\[|FATA\["
-)
-_WRAPPED_FAILURE = re.compile(r"error [a-z]|rpc error: ")
-_SENTENCE = re.compile(r"!!!|\* |[A-Z][a-z]++ [a-z]")
-_CRASH = re.compile(r"panic: |fatal error: |Stack trace from the ")
-_KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b")
-_EVENT = re.compile(r".{0,80}?\b(?:Warning|Normal)\s++[A-Z]\w++\s")
-_RELAYED_CRASH = re.compile(r"\S{1,200}+ (?:(?=panic: |fatal error: )|apply errored[^:]*+: )")
-_SUCCESS = re.compile(
-    r"(?:Apply|Destroy) complete!|No changes\. |Plan: \d+ to |Success! |Applied successfully|Plan no changes"
-    r"|No drift\b|.{0,80}?(?:successfully reconcilied (?:agent pool|workspace|module|project)$"
-    r"|[Rr]econciliation completed)"
-)
-_INITIALISED = re.compile(r"\w+ has been successfully initialized")
-_PROGRESS = re.compile(
-    r"Initializing [a-zA-Z]|Upgrading modules|Successfully configured the backend"
-    r"|- (?:Finding|Install|Using|Reusing|Downloading)|Downloading \S+ |(?:Acquiring|Releasing) state lock"
-    r"|\S.{0,300}?: (?:Still \w+ing|Creating|Modifying|Destroying|Reading|Refreshing state"
-    r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S.{0,300}?: \w++ complete after"
-    r"|\w+ (?:will perform|used the selected)"
-)
-# Some providers put "[ERROR]" or "[DEBUG]" into the errors that they return.
-_QUOTES_A_LEVEL = re.compile(r"[^\[{=\t]{0,40}?Error: |\s*+\* ")
-_PARTIAL_PLAN = "but then encountered a problem"
-_PROVISIONER = re.compile(r"\S++ \((?:local|remote)-exec\):")
-_VALUE = re.compile(
-    r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[+~#] '
-    r'|[\s+~<=/-]*+(?:resource|data) "[^"]*+" "[^"]*+" \{'
-    r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
-)
-_HEREDOC = re.compile(r"<<([-~]?)([A-Z]{2,10})(?: #.{0,40})?$")
-_PLACE = re.compile(r"on (\S.{0,300}? line \d+)(?:, in (.{1,200}?))?:?$")
-_ADDRESS = re.compile(r"with (\S.{0,300}),$")
-_SOURCE_LINE = re.compile(r"\d+:(?: |$)|[├│|]")
-_BLOCK_HEADER = re.compile(r"\d+:\s++(?:resource|data|provider|module|provisioner|backend|terraform|cloud)\b")
-_NEW_THOUGHT = re.compile(
-    r"\* |[A-Z][a-z]++(?: [A-Za-z]++){0,2}:\s|status code: |(?:The|An?|This|Could) |[\w-]++: \("
-)
-# A Windows path has `\n` too, but goes on in lower case.
-_ESCAPED = re.compile(r'\\"|\\n(?![a-z])')
-_COUNT_ONLY = re.compile(r"\d+ error(?:s|\(s\))? occurred:$")
 
 
 class Tone(Enum):
@@ -115,7 +69,7 @@ class PassageReader:
         self._count = 0
         self._step = self._record = self._warning = self._heredoc = ""
         self._boxed = self._in_frame = self._in_source = self._in_debug = False
-        self._heredoc_indented = self._partial_plan = False
+        self._heredoc_indented = self._partial_plan = self._in_outputs = self._after_text = False
 
     def feed(self, text: str, *, failed: bool = False) -> None:
         """Read whole lines. `failed` says that the text is known to begin with an error."""
@@ -142,11 +96,11 @@ class PassageReader:
         head = line[:100]
         if "[TRACE]" in head:
             self.debug_lines += 1
-        elif "[DEBUG]" in head and not _QUOTES_A_LEVEL.match(head):
+        elif "[DEBUG]" in head and not shapes.QUOTES_A_LEVEL.match(head):
             said = line[head.index("[DEBUG]") + len("[DEBUG] ") :][:_ASIDE_LIMIT]
             self.debug_lines += 1
             self._asides.append(said)
-            if crash := _RELAYED_CRASH.match(said):
+            if crash := shapes.RELAYED_CRASH.match(said):
                 self._text(clean(said[crash.end() :]), Tone.FAILURE)
         elif self._in_debug and head.startswith("  ") and head.isascii() and "Error: " not in head:
             self._asides.append(line[:_ASIDE_LIMIT])
@@ -159,15 +113,19 @@ class PassageReader:
     def _line(self, line: str, tone: Tone | None, depth: int) -> None:
         if self._heredoc and self._inside_heredoc(line):
             return
-        box = None if line.isascii() or (self._in_source and not self._boxed) else _BOX.match(line)
-        escaped = "\\" in line and not self._in_source and not self._in_debug and _ESCAPED.search(line)
-        if box and not _NO_PREFIX.search(box[1]):
+        if self._among_outputs(line):
+            return
+        if '["' in line and not self._in_error() and not shapes.QUOTES_A_LEVEL.match(line.partition('["')[0]):
+            line = shapes.INSTANCE_KEY.sub("[key]", line)
+        box = None if line.isascii() or (self._in_source and not self._boxed) else shapes.BOX.match(line)
+        escaped = "\\" in line and not self._in_source and not self._in_debug and shapes.ESCAPED.search(line)
+        if box and not shapes.NO_PREFIX.search(box[1]):
             self._boxed_line(box[2], line[box.end() :], depth)
-        elif not self._in_error() and _VALUE.match(line):
+        elif not self._in_error() and shapes.VALUE.match(line):
             self._value(line)
         elif depth >= _NESTING:
             self._text(line, tone)
-        elif not _QUOTES_A_LEVEL.match(line) and (record := read_record(line)):
+        elif not shapes.QUOTES_A_LEVEL.match(line) and (record := read_record(line)):
             self._logged(record, line, depth)
         elif escaped:
             self._lines(unescape(line), tone, depth + 1)
@@ -176,11 +134,21 @@ class PassageReader:
         else:
             self._text(line, tone)
 
+    def _among_outputs(self, line: str) -> bool:
+        """Before 0.14, outputs were printed bare over many lines. An error is set off by a gap or a frame."""
+        follows, self._after_text = self._after_text, bool(line)
+        if line == "Outputs:":
+            self._in_outputs, self._open = True, None
+        elif self._in_outputs and line and not shapes.VALUE.match(line):
+            self._in_outputs = follows and line.isascii() and not line.startswith('{"')
+            return self._in_outputs
+        return False
+
     def _in_error(self) -> bool:
         return self._open is not None and self._open.tone in ERRORS
 
     def _value(self, line: str) -> None:
-        if "<<" in line and (heredoc := _HEREDOC.search(line)):
+        if "<<" in line and (heredoc := shapes.HEREDOC.search(line)):
             self._heredoc, self._heredoc_indented = heredoc[2], bool(heredoc[1]) and line[0] == " "
 
     def _inside_heredoc(self, line: str) -> bool:
@@ -223,8 +191,8 @@ class PassageReader:
             self._record = ""
             if record.verdict:
                 self._open = None
-        elif record.level == "debug":
-            self.debug_lines += 1
+        elif record.level == "debug" or shapes.PROVISIONER.match(said):
+            self.debug_lines += record.level == "debug"
             self._asides.append(said[:_ASIDE_LIMIT])
         elif not self._milestone(said.strip()):
             self._begin(Tone.LOGGED if record.level == "error" else Tone.ASIDE)
@@ -237,21 +205,30 @@ class PassageReader:
         if not text:
             if current and current.tone is Tone.PLAIN:
                 self._open = None
-        elif self._in_source and _SOURCE_LINE.match(text):
+        elif self._in_source and shapes.SOURCE_LINE.match(text):
             pass
-        elif _PROVISIONER.match(text):
+        elif shapes.PROVISIONER.match(text):
             self._asides.append(text[:_ASIDE_LIMIT])
             return
         elif self._milestone(text):
             return
+        elif self._opens_warning_body(text):
+            pass
         elif found := _tone(text, current) or tone:
             self._begin(found)
-        elif self._in_debug and not _SENTENCE.match(line):
+        elif self._in_debug and not shapes.SENTENCE.match(line):
             self._asides.append(text[:_ASIDE_LIMIT])
             return
         elif not current or self._has_ended(current):
             self._begin(Tone.PLAIN)
         self._add(line)
+
+    def _opens_warning_body(self, text: str) -> bool:
+        """A check's message is its author's to word, and may well begin with `Error:`."""
+        passage = self._open
+        if not passage or passage.tone is not Tone.WARNING or "assertion" not in self._warning:
+            return False
+        return len(passage.prose) == 1 and not self._boxed and text.startswith("Error: ")
 
     def _has_ended(self, passage: Passage) -> bool:
         if passage.tone is Tone.WARNING:
@@ -262,16 +239,16 @@ class PassageReader:
         """Notes a line that tells how far the run has come."""
         if "Error: " in text:
             return False
-        if _PARTIAL_PLAN in text:
+        if shapes.PARTIAL_PLAN in text:
             self._partial_plan = True
-        elif _SUCCESS.match(text):
+        elif shapes.SUCCESS.match(text):
             if not self._partial_plan:
                 self._overcome("")
             self._step, self._partial_plan = "", False
-        elif _INITIALISED.match(text):
+        elif shapes.INITIALISED.match(text):
             self._overcome("Initializing")
             self._step = ""
-        elif _PROGRESS.match(text):
+        elif shapes.PROGRESS.match(text):
             if not text.startswith(("- ", "Downloading", "Initializing modules")):
                 self._step = text[:200]
         else:
@@ -303,36 +280,40 @@ class PassageReader:
         apart = not "".join(passage.quoted[-1:]).strip()
         passage.size += len(line) + 1
         passage.quoted.append(line)
-        if place := _PLACE.match(text):
+        if place := shapes.PLACE.match(text):
             passage.place = passage.place or place[1]
             passage.address = passage.address or place[2] or ""
             self._in_source = True
-        elif address := _ADDRESS.match(text):
+        elif address := shapes.ADDRESS.match(text):
             passage.address = address[1]
-        elif self._in_source and _BLOCK_HEADER.match(text):
+        elif self._in_source and shapes.BLOCK_HEADER.match(text):
             passage.surroundings += f" {text}"
-        elif self._in_source and _SOURCE_LINE.match(text):
+        elif self._in_source and shapes.SOURCE_LINE.match(text):
             passage.at_expression |= text[0].isdigit()
         elif text:
             self._in_source = False
-            if not (passage.prose and _COUNT_ONLY.search(text[-30:])):
-                joint = "\n" if apart or _NEW_THOUGHT.match(text) else " "
+            if not (passage.prose and shapes.COUNT_ONLY.search(text[-30:])):
+                joint = "\n" if apart or shapes.NEW_THOUGHT.match(text) else " "
                 passage.prose.append(joint + text.removeprefix("* "))
 
 
 def _tone(text: str, current: Passage | None) -> Tone | None:
     """The tone of the passage that this line begins, or None if it carries on the current one."""
     in_diagnostic = current is not None and current.tone is Tone.DIAGNOSTIC
-    heading = _HEADING.match(text) if "Error: " in text or "Warning: " in text else None
+    heading = shapes.HEADING.match(text) if "Error: " in text or "Warning: " in text else None
     if heading and (heading.start(1) == 0 or not in_diagnostic):
         return Tone.DIAGNOSTIC if heading[1] == "Error" else Tone.WARNING
-    if _CRASH.match(text):
+    if shapes.CRASH.match(text):
         return None if current and "Stack trace from" in "".join(current.prose[-1:]) else Tone.FAILURE
-    if (_FAILURE.match(text) and not in_diagnostic) or (not current and _WRAPPED_FAILURE.match(text)):
+    if (shapes.FAILURE.match(text) and not in_diagnostic) or (
+        not current and shapes.WRAPPED_FAILURE.match(text)
+    ):
         return Tone.FAILURE
-    if "Killed" in text and _KILLED.match(text):
+    if current and current.tone is Tone.PLAIN and shapes.FAILED_STEP.match(text):
+        return Tone.FAILURE
+    if "Killed" in text and shapes.KILLED.match(text):
         return Tone.PLAIN
-    if ("Warning" in text or "Normal" in text) and _EVENT.match(text) and not in_diagnostic:
+    if not in_diagnostic and any(word in text for word in shapes.ROW_WORDS) and shapes.ROW.match(text):
         return Tone.PLAIN
     return None
 

@@ -6,6 +6,7 @@ In a list, ` | ` and line breaks divide the phrases. Case, wrapping and the kind
     {name}   the same, kept as a detail; at either end of a phrase, one word
     ^        the start of a paragraph, or of a clause after `: `
     $        the end of the error's first line
+    #403     that HTTP status, however it is spelt
 
 Nearly every phrase is dismissed by one substring test, so hundreds cost little and few are ever compiled.
 Gaps never backtrack, which keeps a search linear.
@@ -18,6 +19,11 @@ from msgspec import Struct
 
 _GAP = re.compile(r"(\*|\{\w+\})")
 _FOLD = bytes.maketrans(b"'`\n", b'"" ')
+_STATUS = (
+    r"(?:\b(?:status ?(?:code)?|(?:error)?code|error|http(?:/[\d.]{1,3}+)?|response|returned|received|got)"
+    r'[\s:="(\[]{0,5}+|^|: |[(\[])NNN(?![\w-]|\.\d)'
+    r"|\bNNN \(?(?:unauth|forbid|conflict|too many|request entity|payload|requires)"
+)
 _WORD = r'[^\s"]{1,200}+'
 
 
@@ -78,7 +84,7 @@ def _search(source: str, searched: Subject) -> re.Match[str] | None:
 def parse(phrases: str) -> tuple[Phrase, ...]:
     sources = [_fold(part.strip()) for line in phrases.splitlines() for part in line.split(" | ")]
     return tuple(
-        Phrase(max(_GAP.split(source.strip("^$"))[::2], key=len), source) for source in sources if source
+        Phrase(max(_GAP.split(source.strip("^$#"))[::2], key=len), source) for source in sources if source
     )
 
 
@@ -91,6 +97,8 @@ def _fold(text: str) -> str:
 
 @cache
 def _compile(source: str) -> re.Pattern[str]:
+    if source.startswith("#"):
+        return re.compile(_STATUS.replace("NNN", source[1:]))
     first, *rest = _GAP.split(source.strip("^$"))
     pattern = re.escape(first)
     for position, (gap, literal) in enumerate(zip(rest[::2], rest[1::2], strict=True)):

@@ -26,7 +26,9 @@ _SAYS_NOTHING = re.compile(
 )
 _TROUBLE = re.compile(
     r"error|fail|fatal|unable|exceeded|refused|denied|forbidden|timed out|timeout|did not|not ready"
+    r"|exception|could ?n.?t|cannot|status ?code|\bfalse\b"
 )
+_NEARBY = 150
 _RETRY = re.compile(r"\bretrying\b|will retry|probe failed")
 
 
@@ -76,6 +78,9 @@ def _is_failure(passage: Passage, match: Match) -> bool:
     if passage.tone in ERRORS:
         return True
     text = match.searched.folded
+    if match.rule and match.rule.everyday:
+        near = max(0, match.hit.start - _NEARBY), match.hit.end + _NEARBY
+        return passage.tone is Tone.PLAIN and bool(_TROUBLE.search(text, *near)) and not _RETRY.search(text)
     if match.weight > Weight.SPECIFIC:
         return True
     sure = match.weight is Weight.SPECIFIC or (passage.tone is Tone.PLAIN and _TROUBLE.search(text))

@@ -12,12 +12,14 @@ _FIELD = re.compile(rf'"(@?[\w-]{{1,20}})": ?{_STRING}|\b(msg|err|error|message)
 _LEVEL = re.compile(
     r'"@?(?:level|severity)": ?"(?P<json>\w+)"'
     r"|\blevel=\"?(?P<logfmt>\w+)"
-    r"|\[(?P<bracketed>INFO|WARN|WARNING|ERROR|ERR)\]"
-    r"|^(?:[\d:.,/TZ+e-]++\s++){0,2}(?P<column>DEBUG|INFO|WARN|ERROR)\s"
+    r"|\[(?P<bracketed>DBUG|INFO|WARN|WARNING|ERROR|EROR|ERR)\]"
+    r"|^(?P<logrus>DEBU|INFO|WARN)\[[\d:TZ+-]++\]"
+    r"|^(?:[\d:.,/TZ+e-]++\s++){0,2}"
+    r"(?P<column>DEBUG|INFO|WARN|ERROR|(?:debug|info|error)(?= [A-Z]\w++/))\s"
     r"|^(?P<klog>[IWEF])\d{4} \d\d:"
 )
 _FAILED_STEP = re.compile(
-    r'^vertex ".*" error: |\beval: \*terraform\.Eval|Response contains error diagnostic'
+    r'^vertex ".*" error: |\beval: \*terraform\.Eval|Response contains error diagnostic(?!.*?severity=WARN)'
 )
 _LEVELS = {"t": "debug", "d": "debug", "i": "info", "w": "warning", "e": "error", "f": "error", "p": "error"}
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt\"\\/]))")

@@ -18,22 +18,25 @@ CAUSES = (
                 throttlingexception | throttling: | rate exceeded | requestlimitexceeded
                 request limit exceeded | toomanyrequestsexception | slowdown:
                 please reduce your request rate | requestthrottled | provisionedthroughputexceeded
-                priorrequestnotcomplete | retry quota exceeded | throttledexception
+                priorrequestnotcomplete | retry quota exceeded | throttledexception | throttling exception
+                ec2throttled | bandwidthlimitexceeded | rate of requests exceeds | calls per second
                 failed to get rate limit token
                 """,
                 platform="AWS",
             ),
             Rule(
                 """
-                ratelimitexceeded | rate_limit_exceeded | googleapi: error 429
+                ratelimitexceeded | quota exceeded for * per day | quota exceeded for * per second
+                too many concurrent | rate_limit_exceeded | googleapi: error 429
                 quota exceeded for * per minute | quota exceeded for * per 100 seconds
                 quota exceeded for quota group
                 """,
+                unless="maximum number of * reached",
                 platform="Google",
             ),
             Rule(
                 """
-                requeststhrottled | statuscode=429 | code="toomanyrequests | request is being throttled
+                tenantthrottle | code="toomanyrequests | request is being throttled
                 number of * requests for * exceeded the limit | too many requests have been received
                 """,
                 platform="Azure",
@@ -41,19 +44,23 @@ CAUSES = (
             ),
             Rule(
                 """
-                too many requests | toomanyrequests | rate limit exceeded | secondary rate limit
-                rate limit of * exceeded | status code: 429 | status code 429 | statuscode: 429 | status 429
-                status: 429 | response 429 | http 429 | error 429 | exceeded * rate limit | was throttled
-                been throttled | rate limited | rate limit reached | rate-limited | code: 429 | code=429
-                status=429 | (429) | request rate is large | throttlingerror
+                too many requests | abuse detection mechanism | exceeded the rate | api limit
+                requests per second | requests per minute | rate limit hit | hit * rate limit
+                toomanyrequests | rate limit exceeded | secondary rate limit | rate limit of * exceeded
+                exceeded * rate limit | was throttled | been throttled | rate limited | rate limit reached
+                rate-limited | request rate is large | throttlingerror
                 """,
                 unless="quota",
             ),
             Rule(
-                "rate limit | ratelimit | rate-limit | throttl | ^429 ",
+                """
+                rate limit | ratelimit | rate-limit | throttl | slow down
+                """,
                 Weight.WRAPPER,
                 unless="client-side throttling | rate_limit | client rate limiter",
             ),
+            Rule("#429", unless="quota | limit * reached | limitexceeded"),
+            Rule("requeststhrottled", platform="Azure"),
         ),
         same=("platform",),
     ),
@@ -70,7 +77,14 @@ CAUSES = (
                 exceeding quota | exceed quota | exceeded * quota | exceeds * quota | insufficient * quota
                 insufficient quota | insufficientvcpuquota | quota limit | quota reached
                 maximum number of * has been reached | reached the maximum number of | reached * quota
-                toomanybuckets | toomanyloadbalancers | toomanytargetgroups | countlimitreached | limitreached
+                toomanybuckets | toomanyrules | toomanylisteners | toomanycertificates | toomanydistributions
+                toomanycachepolicies | toomanyhostedzones | toomanytags | toomanyenvironments
+                toomanyapplications | toomanytargets | has quota of | exceed the maximum number of
+                maximum number of * reached | maximum number of * exceeded | will exceed your * limit
+                limit for * was exceeded | exceeds the limit of | insufficient_quota | quotareached
+                quota_reached | quota is not sufficient | quota * has been reached | ip_space_exhausted
+                maxnumberof | exceeded the * limit | subscriptionisoverquota | service limits were exceeded
+                toomanyloadbalancers | toomanytargetgroups | countlimitreached | limitreached
                 more vcpu capacity than your current | additional quota | overquota | limit exceeded
                 quota has been | exceed * limit of | reached the limit | maxspotinstancecountexceeded
                 cannot create more than | quota increase | resource_exhausted * quota
@@ -91,7 +105,8 @@ CAUSES = (
                 Weight.WRAPPER,
                 within="exceed | reached | insufficient | not enough",
                 unless="""
-                    deadline exceeded | quota project | limits were exceeded | number of attempts | retries
+                    deadline exceeded | rate limiter | quota project | limits were exceeded
+                    number of attempts | retries
                 """,
             ),
         ),
@@ -126,28 +141,32 @@ CAUSES = (
                 """
                 already exists | alreadyexists | already_exists | already exist | alreadyownedbyyou
                 .duplicate | needs to be imported into the state | cannot re-use a name that is still in use
-                alreadytaken | cannot reuse a name that is still in use
+                alreadytaken | assignmentexists | existsexception | existsfault | nameexists | alreadyinuse
+                alreadyassociated | name is not available | must be globally unique | duplicaterecord
+                duplicateresource | duplicate key value | duplicate entry | conflicts with an existing
+                name is in use | already attached | already a member
+                cannot reuse a name that is still in use
                 exists and cannot be imported into the current release | has already been taken
                 is already taken | name * already in use | you already own it | duplicateloadbalancername
                 duplicatetargetgroupname | duplicatelistener | nameunavailable
                 already scheduled for deletion | resourceexistsexception
                 requested bucket name is not available | resource already managed by terraform
-                already been created | entity already | already present | is already in use
-                already registered
+                already been created | entity already | is already in use | already registered
                 """,
                 unless='workspace "*" already exists$ | ^already exists$ | pulling from',
+                everyday=True,
             ),
             Rule(
                 """
-                there is already a | already has a | is already associated | duplicate | must be unique
-                exists
+                there is already a | #409 | already | exists: | already has a | is already associated
+                duplicate | must be unique | exists
                 """,
                 Weight.WRAPPER,
                 within="""
                     error creating | error: creating | failed to create | unable to create | error 409
                     409 conflict | code: 409 | code 409
                 """,
-                unless="not exist | no * exists",
+                unless="not exist | no * exists | in progress | concurrent | being | operation",
             ),
         ),
         same=("object",),
@@ -194,15 +213,21 @@ CAUSES = (
         (
             Rule("""
                 timeout while waiting for state to become | timeout while waiting for resource to be gone
-                timeout while waiting for * (timeout: | exceeded wait attempts
-                waiting up to *: need at least | exceeded max wait time
-                waitforcompletion: context has been cancelled | ^error: waiting for rollout to finish
-                timed out waiting for * to complete | operation timed out after
+                timeout while waiting for * (timeout: | exceeded wait attempts | did not complete within
+                timed out while waiting for | timeout waiting for * to | timeout exceeded while waiting
+                still in progress after | waiter state transitioned * timeout
+                waiting for * couldn't find resource ( | polling * timed out | waiting up to *: need at least
+                exceeded max wait time | waitforcompletion: context has been cancelled
+                ^error: waiting for rollout to finish | timed out waiting for * to complete
+                operation timed out after
             """),
             Rule(
-                "deadline exceeded | timed out | timeout while | context has been cancelled | timeout after",
+                """
+                deadline exceeded | timed out | timeout while | context has been cancelled | timeout after
+                timeout
+                """,
                 within="waiting for | waiting on | waiting to | polling | wait for",
-                unless="awaiting headers | dial tcp",
+                unless="awaiting headers | dial tcp | i/o timeout | handshake timeout | plugin to start",
             ),
             Rule("context deadline exceeded | timed out waiting | timeout while waiting", Weight.WRAPPER),
         ),

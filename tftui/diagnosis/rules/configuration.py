@@ -13,10 +13,13 @@ CAUSES = (
             Rule(
                 """
                 input variable "{variable}" is not set | required variable not set: {variable}
-                no value for required variable | unassigned variable | required variable not set
+                no value for required variable | unassigned variable
+                variable "{variable}" was required but not supplied | variable "{variable}" is required
+                missing required variable | required variable "{variable}" | variable {variable} has no value
+                no value for * variable | required variable not set
                 input variable "{variable}" has not been assigned | missing required value for "{variable}"
-                variable "{variable}" is required, but | error asking for user input
-                var.{variable} enter a value | failed to request input from user for variable var.{variable}
+                error asking for user input | var.{variable} enter a value
+                failed to request input from user for variable var.{variable}
                 """,
                 Weight.EXACT,
             ),
@@ -58,7 +61,8 @@ CAUSES = (
             Rule(
                 """
                 ^cycle: | self-referential block | self reference: | self-referencing local
-                found a dependency cycle | circular dependency | dependency cycle | may not refer to itself
+                found a dependency cycle | circular dependency | cyclic dependency | cycle detected
+                ^self reference | dependency cycle | may not refer to itself
                 """,
                 Weight.EXACT,
             ),
@@ -104,20 +108,32 @@ CAUSES = (
                 ^duplicate provider conf | ^duplicate module call | ^duplicate required providers
                 ^duplicate local value | ^attribute redefined | ^variables not allowed
                 ^invalid template interpolation | ^missing newline after | ^invalid operand
-                ^invalid multi-line string | ^unterminated template | ^missing attribute separator
-                ^invalid character$ | ^missing item separator | ^conflicting configuration arguments
-                ^invalid combination of arguments | ^output refers to sensitive values
-                ^provider configuration not present | ^missing resource instance key
-                ^invalid default value for variable | ^invalid type specification
-                ^invalid quoted type constraints | ^insufficient * blocks | ^too many * blocks
-                ^value for unconfigurable attribute | is not expected here | are not expected here
-                has not been declared in | is required, but no definition was found
+                ^unsuitable value | ^module is incompatible with count | ^invalid dynamic for_each
+                ^invalid attribute name | ^invalid single-argument block | ^invalid argument name
+                ^invalid escape sequence | ^invalid resource name | ^invalid variable name
+                ^invalid output name | ^missing name for | ^extraneous label | ^missing key/value separator
+                ^invalid legacy index | ^unknown variable | ^incorrect condition type | ^null condition
+                ^invalid condition | ^invalid template control | ^invalid depends_on
+                ^unexpected resource instance key | ^invalid combination of "count" | ^missing map element
+                ^function calls not allowed | ^reserved argument name | ^reserved block type
+                ^ambiguous attribute key | ^iteration over non-iterable | ^duplicate object key
+                ^invalid "for" expression | ^missing false expression | ^unbalanced parentheses
+                ^missing argument separator | ^invalid provider local name
+                ^extra characters after interpolation | ^invalid multi-line string | ^unterminated template
+                ^missing attribute separator | ^invalid character$ | ^missing item separator
+                ^conflicting configuration arguments | ^invalid combination of arguments
+                ^output refers to sensitive values | ^provider configuration not present
+                ^missing resource instance key | ^invalid default value for variable
+                ^invalid type specification | ^invalid quoted type constraints | ^insufficient * blocks
+                ^too many * blocks | ^value for unconfigurable attribute | is not expected here
+                are not expected here | has not been declared in | is required, but no definition was found
                 unable to parse main.tf.tpl | unable to render main.tf.tpl | ^value for undeclared variable
                 ^attempt to get attribute from null | ^attempt to index null | ^iteration over null
                 ^invalid provider configuration alias | ^invalid module source address
                 ^invalid version constraint
                 """,
                 Weight.STAGE,
+                decisive=True,
             ),
             Rule("""
                 configuration is invalid | problems with the configuration
@@ -127,7 +143,12 @@ CAUSES = (
                 expected * to be one of | invalid attribute value | invalid attribute combination
                 failed to load root config module | failed to read variables file | unknown root level key
                 error decoding timeout | errors related to your configuration | syntax error | unknown token:
-                must be one of | is not a valid * name | only one of * can be specified | must be specified
+                must be one of | expected length of | expected * to be in the range | expected type of
+                expected * to not be an empty | expected * to be a valid | cannot be longer than
+                must be between | can only contain | may only contain | can only consist of | all of * must be
+                doesn't match regexp | is an invalid arn | is not a valid cidr | missing required argument
+                requires explicit configuration | cannot be computed | invalid interpolation
+                is not a valid * name | only one of * can be specified | must be specified
                 invalid configuration for | invalid value for | is not a valid parameter
                 missing required provider | invalid provider configuration
             """),
@@ -136,8 +157,7 @@ CAUSES = (
                 ^error: invalid | ^error: missing | ^error: unsupported | ^error: duplicate
                 ^error: extraneous
                 """,
-                within=".tf line | .tofu line | .tfvars line",
-                unless="invalid character",
+                unless="invalid character | invalid response | status | exception",
             ),
         ),
         Weight.WRAPPER,

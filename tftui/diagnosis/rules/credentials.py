@@ -27,8 +27,10 @@ CAUSES = (
             Rule(
                 """
                 aadsts7000222 | aadsts700082 | aadsts70043 | aadsts700024 | aadsts50173 | aadsts70008
-                aadsts50078 | expiredauthenticationtoken | client secret keys * are expired
-                access token expiry utc time | not within its valid time range | lifetime validation failed
+                aadsts50078 | aadsts50132 | aadsts50133 | aadsts50055 | aadsts500133 | aadsts700084
+                aadsts50089 | invalidauthenticationtokenexpired | expiredauthenticationtoken
+                client secret keys * are expired | access token expiry utc time
+                not within its valid time range | lifetime validation failed
                 signature not valid in the specified time
                 """,
                 platform="Azure",
@@ -49,7 +51,9 @@ CAUSES = (
                 token has expired | token is expired | token is already expired | token already expired
                 jwt expired | expired security token | token expired | expired token
                 credentials have expired | credentials * expired | session has expired | token * has expired
-                tokenexpired | key has expired
+                tokenexpired | expired credentials | expired_token | token is no longer valid
+                secret has expired | password has expired | session expired | token * is expired
+                key has expired
             """),
             Rule(
                 "expired",
@@ -75,7 +79,8 @@ CAUSES = (
             Rule(
                 """
                 not authorized to perform: {permission} | not authorized to perform | accessdenied
-                unauthorizedoperation | explicit deny | authorizationerror | cannot be assumed
+                unauthorizedoperation | explicit deny | is not authorized to | not authorized to use
+                does not have permissions to call | accessforbidden | authorizationerror | cannot be assumed
                 unauthorizedaccess | no identity-based policy allows | cannot assume iam role
                 """,
                 platform="AWS",
@@ -85,7 +90,8 @@ CAUSES = (
                 does not have authorization to perform action '{permission}' | authorizationfailed
                 authorization_requestdenied | insufficient privileges to complete
                 authorizationpermissionmismatch | requestdisallowedbypolicy
-                does not have * permission on key vault | forbiddenbyrbac | authorizationfailure
+                does not have * permission on key vault | forbiddenbyrbac | insufficientaccountpermissions
+                denyassignmentauthorization | keybasedauthenticationnotpermitted | authorizationfailure
                 caller is not authorized | forbiddenbypolicy | forbiddenbyfirewall
                 """,
                 platform="Azure",
@@ -93,28 +99,32 @@ CAUSES = (
             Rule(
                 """
                 required '{permission}' permission | permission '{permission}' denied | iam_permission_denied
-                does not have {permission} access to | caller does not have permission | permission_denied
-                googleapi: error 403 | code = permissiondenied | insufficient authentication scopes
-                permission denied on resource | not have permission
+                vpcservicecontrols | prohibited by organization's policy | insufficientpermissions
+                access_token_scope_insufficient | does not have {permission} access to
+                caller does not have permission | permission_denied | googleapi: error 403
+                code = permissiondenied | insufficient authentication scopes | permission denied on resource
                 """,
                 platform="Google",
             ),
             Rule(
                 """
-                access denied | 403 forbidden | status code: 403 | statuscode: 403 | statuscode=403
-                status 403 | response 403 | error 403 | code: 403 | forbidden: forbidden
-                insufficient permissions | resource not accessible by | 403 (forbidden)
-                notauthorizedornotfound | status code 403
+                access denied | #403 | not have permission | not have access to | not have * permission
+                permission * is required | permission * denied | must have admin rights | insufficient scope
+                insufficient_scope | access_denied | code = permission | forbidden: forbidden
+                insufficient permissions | resource not accessible by | notauthorizedornotfound
                 """,
                 Weight.SYMPTOM,
+                unless="it is possible that this is due to | validating provider credentials",
             ),
             Rule(
                 """
-                not authorized | not permitted to | insufficient permission | insufficient privileges
-                missing * permission | lacks * permission | ^forbidden | access is denied | ^403 | http 403
-                status=403
+                not authorized | permission denied | not allowed to | not permitted to
+                insufficient permission | insufficient privileges | missing * permission | lacks * permission
+                ^forbidden | access is denied
                 """,
                 Weight.WRAPPER,
+                unless="open *: permission denied | mkdir | fork/exec | /bin/ | chmod | publickey",
+                everyday=True,
             ),
         ),
         details="user: {identity} is not | the client '{identity}' | {identity} does not have *.* access",
@@ -136,12 +146,15 @@ CAUSES = (
                 """
                 no valid credential sources | nocredentialproviders | unable to locate credentials
                 failed to get shared config profile | no ec2 imds role found | no valid providers in chain
-                failed to refresh cached credentials | invalidclienttokenid | invalidaccesskeyid | authfailure
+                invalidclienttokenid | invalidaccesskeyid | authfailure
                 security token included in the request is invalid | signaturedoesnotmatch | sharedcredsload
                 unrecognizedclientexception | missingauthenticationtoken | invalididentitytoken
                 config profile * could not be found | providerconfigurationerror
                 static credentials are empty | failed to load shared config
                 authorizationheadermalformed * access key | failed to load assume role | incompletesignature
+                credentialrequiresarn | credentialsendpointerror | ec2rolerequesterror | envaccesskeynotfound
+                partial credentials | aws account id not previously found | no aws credentials
+                access key id * does not exist
                 """,
                 platform="AWS",
             ),
@@ -149,15 +162,15 @@ CAUSES = (
                 """
                 run 'az login' | no valid (unexpired) azure cli | log-in with 'az login'
                 authorization token from the azure cli | client id must be configured
-                must be configured when authenticating as | run az login | unable to build authorizer
-                could not configure azurecli authorizer | error building azurerm client
-                error building arm config | azure cli authorization profile was not found
+                must be configured when authenticating as | run az login
+                could not configure azurecli authorizer | azure cli authorization profile was not found
                 "az": executable file not found | defaultazurecredential | aadsts7000215 | aadsts700016
-                aadsts70021 | aadsts90002 | server failed to authenticate the request
-                managedidentitycredential | managedidentityauthorizer | no authorizer could be configured
+                aadsts70021 | aadsts90002 | aadsts90013 | aadsts7000216 | aadsts7000218 | aadsts50034
+                aadsts50126 | aadsts700027 | aadsts50076 | no subscription found | no subscriptions found
+                azureclicredential | server failed to authenticate the request | managedidentitycredential
+                managedidentityauthorizer | no authorizer could be configured
                 subscription_id` is a required provider property | subscription id could not be determined
-                could not acquire access token | invalidauthenticationtoken
-                could not parse azure cli version
+                invalidauthenticationtoken | could not parse azure cli version
                 """,
                 platform="Azure",
             ),
@@ -165,20 +178,26 @@ CAUSES = (
                 """
                 could not find default credentials | attempted to load application default credentials
                 no credentials loaded | gcloud auth application-default login | invalid jwt signature
-                invalid_grant | oauth2/google: | unable to retrieve tokensource
-                invalid authentication credentials | missing required authentication credential
+                invalid_grant | unable to retrieve tokensource | invalid authentication credentials
+                missing required authentication credential
                 google_application_credentials environment variable: | googleapi: error 401
-                oauth2: cannot fetch token
                 """,
                 platform="Google",
             ),
             Rule(
                 """
-                no credentials | missing credentials | credentials not found | credentials are not set
+                no credentials | #401 | validating provider credentials | failed to refresh the token
+                adal: refresh request failed | getting authenticated object id | building account:
+                waiting for the azure cli | running azure cli: | unauthenticated | not authenticated
+                authentication failed | authentication error | authentication required | invalid api key
+                invalid api token | invalid access token | invalid_client
+                did not find a proper configuration for | parse credentials | parsing credentials
+                malformed storage account key | webidentityerr | missing client token | must provide *api_key
+                login failed | not logged in | invalid_token | token is required | token must be
+                api key is required | missing credentials | credentials not found | credentials are not set
                 bad credentials | invalid credentials | no vault token | unable to authenticate
-                must provide * api_token | credentials * not provided | could not find credentials
-                failed to retrieve credentials | 401 unauthorized | status code: 401 | statuscode=401
-                statuscode: 401 | error validating provider credentials
+                must provide *api_token | credentials * not provided | could not find credentials
+                failed to retrieve credentials
                 """,
                 Weight.SYMPTOM,
             ),
@@ -189,7 +208,18 @@ CAUSES = (
                     missing | not found | not set | must be | invalid | no valid | unable to | could not
                     failed | required
                 """,
+                everyday=True,
             ),
+            Rule(
+                """
+                unable to build authorizer | error building azurerm client | error building arm config
+                could not acquire access token
+                """,
+                Weight.SYMPTOM,
+                platform="Azure",
+            ),
+            Rule("oauth2/google: | oauth2: cannot fetch token", Weight.SYMPTOM, platform="Google"),
+            Rule("failed to refresh cached credentials", Weight.SYMPTOM, platform="AWS"),
         ),
         same=("platform",),
     ),

@@ -6,13 +6,13 @@ from tftui.model.finding import Severity, Step
 _OPERATOR = """
     "agentpool": { | "workspace": { | "module": { | "project": { | "agenttoken": { | "runscollector": {
     kind=agentpool | kind=workspace | kind=module | kind=project | kind=agenttoken | kind=runscollector
-    terraformclient | agent pool | workspace controller | reconcile workspace
+    terraformclient | agent pool | workspace-controller | workspace controller | reconcile workspace
 """
 _SERVICE = """
     app.terraform.io | terraform cloud | hcp terraform | terraform enterprise | "remote" backend | tfe_
     tfc-agent | organization | terraform login | /api/v2/ | remote backend | reading workspace
     retrieving workspace | retrieve workspace | register agent | registering agent | agent registration
-    configuration version
+    configuration version | oauth client | tfe provider | hashicorp/tfe | agent token | entitlements
 """
 # An object's message is a run's own output when it has Terraform's `Error:` in it.
 _FROM_A_RUN = "^error: "
@@ -34,8 +34,8 @@ CAUSES = (
             Rule("unauthorized", within=_OPERATOR, unless=_FROM_A_RUN),
             Rule(
                 """
-                unauthorized | status code 401 | status: 401 | invalid token | token is invalid
-                token expired
+                unauthorized | invalid token | #401 | token invalid | invalid authentication token
+                token is invalid | token expired
                 """,
                 within=_SERVICE,
                 unless="unauthorizedoperation | kubernetes_ | helm_ | googleapi | aws_ | github",
@@ -44,7 +44,7 @@ CAUSES = (
             Rule(
                 "^unauthorized$",
                 spelt=": unauthorized",
-                unless="kubernetes_ | helm_ | docker | registry. | chart",
+                unless="kubernetes_ | helm_ | docker | daemon | /v2/ | registry. | chart",
             ),
             Rule("required token could not be found | run the following command to generate a token for"),
         ),
@@ -160,6 +160,7 @@ CAUSES = (
                 organization * at host * not found
                 """
             ),
+            Rule("resource not found", Weight.SYMPTOM, within=_SERVICE),
         ),
         same=("namespace",),
     ),

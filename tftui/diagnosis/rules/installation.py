@@ -22,7 +22,10 @@ CAUSES = (
                 incompatible terraform version | remote workspace terraform version * does not match
                 version of terraform * is not compatible | cannot find any of the required binaries
                 incompatible with the current * version of terraform | terraform version constraint * not
-                requires terraform version | does not satisfy required_version
+                requires terraform version | unsupported terraform version
+                terraform version * is not supported | requires opentofu version
+                required_version * does not match | configuration requires terraform
+                does not satisfy required_version
             """),
         ),
         Weight.EXACT,
@@ -46,9 +49,12 @@ CAUSES = (
                 provider requirements cannot be satisfied by locked dependencies | checksums recorded in the
                 locked version selection * doesn't match
                 previously-selected version * is no longer available | invalid provider lock
-                required plugins are not installed | init -upgrade to allow selection
+                failed to update dependency lock file | checksum * lock file
+                does not match the previously-selected | required plugins are not installed
+                init -upgrade to allow selection
                 not consistent with the packages selected in the dependency lock | read dependency lock file
             """),
+            Rule("^error: ", within=".terraform.lock.hcl line", decisive=True),
         ),
         Weight.EXACT,
         details=_PROVIDER,
@@ -93,7 +99,10 @@ CAUSES = (
                 failed to download module | could not download module | error accessing remote module registry
                 failed to retrieve available versions for module | ^module not found
                 error downloading modules | unresolvable module version constraint
-                unreadable module directory | module not installed | no available version of module
+                unreadable module directory | module not installed | looking up module versions
+                ^module has no versions | module version requirements have changed | failed to install module
+                failed to get module | error loading module | no versions found for module
+                no matching version * for module | error getting module | no available version of module
                 module * has no versions | failed to expand subdir globs | error loading modules:
                 unreadable module subdirectory | cannot be found in the module registry
                 invalid response from remote module registry | failed to retrieve a download url for
@@ -117,6 +126,10 @@ CAUSES = (
         (
             Rule("""
                 failed to query available provider packages | failed to install provider
+                failed to instantiate provider * unknown provider | could not find required providers
+                unavailable provider " | failed to validate installed provider | provider registry * does not
+                error checking provider version | failed to fetch provider | openpgp:
+                could not be found in the registry | error while importing * from the shared cache
                 error installing provider | failed to resolve provider packages
                 could not retrieve the list of available versions | could not resolve provider
                 error while installing * v | failed to query provider mirror | does not have a provider named
@@ -129,6 +142,13 @@ CAUSES = (
                 could not satisfy plugin requirements * unknown provider | failed to download provider
                 error downloading provider
             """),
+            Rule(
+                "^error: ",
+                Weight.UNRECOGNISED,
+                within="initializing provider plugins",
+                unless=".tf line | exit code | exit status | exited with",
+            ),
+            Rule("plugin reinitialization required | could not satisfy plugin requirements", Weight.WRAPPER),
         ),
         Weight.STAGE,
         details=_PROVIDER,

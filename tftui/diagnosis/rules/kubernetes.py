@@ -23,6 +23,7 @@ CAUSES = (
         (
             Rule("""
                 publicipandlbskudonotmatch | sku load balancer * cannot reference * sku | skudonotmatch
+                skumismatch | sku * does not match * load balancer | load balancer * sku * must match
                 differentskuloadbalancersandpublicip | cannot reference standard sku
                 cannot reference basic sku | both basic and standard sku | different sku * load balancer
             """),
@@ -62,11 +63,16 @@ CAUSES = (
                 username/password or bearer token may be set, but not both
                 -data and client-* are both specified
                 execprovider and authprovider cannot be used in combination
-                authprovider cannot be provided in comb
+                authprovider cannot be provided in comb | only one authentication method
+                multiple authentication methods
                 certificate-authority-data and certificate-authority are both specified
                 specifying a root certificates file with the insecure flag
             """),
-            Rule("conflicts with", within="provider[*/kubernetes | provider[*/helm"),
+            Rule(
+                "conflicts with | ^conflicting configuration arguments",
+                within="provider[*/kubernetes | provider[*/helm",
+                decisive=True,
+            ),
         ),
         Weight.EXACT,
         same=(),
@@ -86,14 +92,17 @@ CAUSES = (
         ),
         (
             Rule("""
-                http://localhost/api | http://localhost/version | http://localhost:8080/api
+                http://localhost/api | https://localhost/api | https://localhost/version
+                http://localhost/.well | context was not found for specified context
+                unable to load kubernetes client config | cluster unreachable: stat
+                cluster unreachable: context * does not exist | cluster has no server defined
+                no server found for cluster | 'host' is not a valid url | no client config
+                kubernetes_service_host and kubernetes_service_port must | current-context is not set
+                host must be a url or a host:port pair | http://localhost/version | http://localhost:8080/api
                 http://localhost/openapi | http://localhost:8080/version | http://127.0.0.1/api
                 http://localhost:80/api | no configuration has been provided | kubernetes_master
-                cannot create rest client: no client config
-                connection to the server localhost:8080 was refused
-                cannot create discovery client: no client config | 'config_path' refers to an invalid path
-                default cluster has no server defined | kubernetes cluster unreachable$
-                .kube/config: no such file | http://localhost:8080/openapi
+                connection to the server localhost:8080 was refused | 'config_path' refers to an invalid path
+                kubernetes cluster unreachable$ | .kube/config: no such file | http://localhost:8080/openapi
                 unable to load in-cluster configuration | failed to construct rest client
                 kubernetes cluster unreachable: invalid configuration | cannot load kubernetes client config
                 failed to load kubernetes config | error loading config file * kube
@@ -114,7 +123,9 @@ CAUSES = (
                 """
                 user "{user}" cannot {action} resource "{kind}" | forbidden: user " | user "*" cannot
                 attempting to grant rbac permissions not currently held | attempt to grant extra privileges
-                cannot * resource "*" in api group | error from server (forbidden)
+                requires one of * permission(s) | user * cannot * at the cluster scope
+                user * cannot * in the namespace | cannot * resource "*" in api group
+                error from server (forbidden)
                 """,
                 Weight.STAGE,
             ),
@@ -138,10 +149,11 @@ CAUSES = (
         (
             Rule("""
                 server has asked for the client to provide credentials | you must be logged in to the server
-                ^unauthorized$ | error from server (unauthorized)
+                credentials configured in the provider block are not accepted
+                cluster unreachable: unauthorized | ^unauthorized$ | error from server (unauthorized)
             """),
             Rule(
-                "^unauthorized | 401 unauthorized | reason: unauthorized | invalid bearer token",
+                "^unauthorized | #401 | reason: unauthorized | invalid bearer token",
                 within=_KUBERNETES,
                 unless="chart | oci:// | registry | unauthorizedop",
             ),
@@ -175,12 +187,18 @@ CAUSES = (
                 would exceed context deadline | resource not ready | deadlineexceeded
                 """,
                 within="""
-                    helm | release | installation failed | upgrade failed | post-install | pre-install
-                    post-upgrade | pre-upgrade | atomic | install failed
+                    helm | release | installation failed | uninstallation | pre-delete | post-delete
+                    rollback | upgrade failed | post-install | pre-install | post-upgrade | pre-upgrade
+                    atomic | install failed
                 """,
                 unless="cluster unreachable | releases.hashicorp | client.timeout exceeded",
             ),
             Rule("^error: timed out waiting for the condition$", unless="kubernetes_ | kubectl_"),
+            Rule(
+                "would exceed context deadline | rate limiter wait returned an error",
+                Weight.WRAPPER,
+                unless="kubernetes_ | kubectl_",
+            ),
         ),
         Weight.SYMPTOM,
         same=("object",),

@@ -15,9 +15,10 @@ CAUSES = (
         (
             Rule("""
                 no space left on device | not enough space on the disk | disk quota exceeded | enospc
-                low on resource: ephemeral-storage | ephemeral local storage usage exceeds
-                exceeded its local ephemeral storage limit | usage of emptydir volume * exceeds
-                had condition: [diskpressure] | run out of disk space | insufficient disk space
+                disk is full | out of disk space | not enough disk space | not enough free space
+                diskpressure condition | low on resource: ephemeral-storage
+                ephemeral local storage usage exceeds | exceeded its local ephemeral storage limit
+                usage of emptydir volume * exceeds | had condition: [diskpressure] | insufficient disk space
             """),
         ),
         Weight.ROOT,
@@ -38,10 +39,13 @@ CAUSES = (
                 """
                 oomkilled | oom-kill | oom kill | oomkilling | out of memory | cannot allocate memory
                 signal: killed | ^killed$ | killed terraform | killed tofu | killed process | ^killed (
-                line *: * killed | exit code 137 | exit code: 137 | exit status 137 | ] error 137 | ] killed
-                exited with code 137 | exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137
-                non-zero code: 137 | low on resource: memory | exceeded * memory limit
-                paging file is too small | signal 9 | signal: sigkill | signal sigkill
+                line *: * killed | exit code 137 | exit 137 | status code 137 | code=137
+                virtualalloc of * failed | outofmemory | not enough memory | insufficient memory to
+                runtime: cannot map pages | was killed * memory | memory limit exceeded | sigkill * memory
+                exit code: 137 | exit status 137 | ] error 137 | ] killed | exited with code 137
+                exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137 | non-zero code: 137
+                low on resource: memory | exceeded * memory limit | paging file is too small | signal 9
+                signal: sigkill | signal sigkill
                 """,
                 unless="has timed out | context deadline exceeded: signal",
             ),
@@ -70,7 +74,8 @@ CAUSES = (
                 Weight.ROOT,
             ),
             Rule("""
-                plugin did not respond | plugin encountered an error, and failed to respond
+                plugin did not respond | /plugin*: broken pipe | dial unix */plugin
+                failed to read any lines from plugin | plugin encountered an error, and failed to respond
                 plugin exited before we could connect | unrecognized remote plugin message
                 timeout while waiting for plugin to start | plugin process exited * exit status 2
                 plugin returned an unexpected error from plugin | connection is shut down
@@ -88,6 +93,14 @@ CAUSES = (
                 """,
             ),
             Rule("failed to instantiate provider | failed to load plugin schemas", Weight.WRAPPER),
+            Rule(
+                """
+                ^error: rpc error: code = canceled desc = context canceled | ^error: request cancelled$
+                ^unexpected eof | goroutine * [running]
+                """,
+                Weight.WRAPPER,
+                unless="http:// | https://",
+            ),
         ),
         Weight.SYMPTOM,
         same=("provider",),

@@ -12,7 +12,12 @@ CAUSES = (
             Step("Leave out what Terraform does not need, with the source's ignore rules."),
             Step("Or raise --runner-grpc-max-message-size on the controller."),
         ),
-        (Rule("larger than max | exceeds the max download size | is bigger than max archive size"),),
+        (
+            Rule(
+                "larger than max | exceeds the max download size | is bigger than max archive size",
+                unless="grpcprovider",
+            ),
+        ),
         Weight.EXACT,
         same=(),
         brief="source too large for the runner",
@@ -29,9 +34,7 @@ CAUSES = (
             Rule("""
                 error looking up service account {namespace}/{service_account}:
                 error looking up service account | serviceaccount "{service_account}" not found
-                serviceaccounts "tf-runner" not found
-                failed to fetch token: serviceaccounts "{service_account}" not found
-                failed to create token * serviceaccounts "*" not found
+                serviceaccounts "{service_account}" not found
                 service account {namespace}/* was not found, retry
             """),
         ),
@@ -66,7 +69,8 @@ CAUSES = (
         (
             Rule(
                 """
-                violates podsecurity | unable to validate against any security context constraint
+                violates podsecurity | forbidden by podsecurity | violates pod security
+                violates the pod security | unable to validate against any security context constraint
                 unable to validate against any pod security policy | podsecuritypolicy: unable to
                 has runasnonroot and image | runasuser breaks non-root policy
                 no providers available to validate pod | must set securitycontext.
@@ -113,6 +117,9 @@ CAUSES = (
                 failed to pull image "{image}" | back-off pulling image "{image}" | failed to pull image
                 imagepullbackoff | errimagepull | errimageneverpull | invalidimagename
                 back-off pulling image | failed to pull and unpack image | pull access denied
+                failed to resolve reference " | error response from daemon: * manifest
+                error response from daemon: */v2/ | error pulling image | manifest unknown
+                unable to pull image | failed to resolve image | imageinspecterror | registryunavailable
                 trying and failing to pull image | image can't be pulled | manifest for * not found
                 failed to apply default image tag | reached your pull rate limit | no matching manifest for
                 pull qps exceeded
@@ -133,7 +140,9 @@ CAUSES = (
         (
             Rule("""
                 nodes are available: | no nodes available to schedule | failedscheduling
-                pod didn't trigger scale-up | reason: unschedulable | no nodes are available that match
+                nodes are available, | unbound immediate persistentvolumeclaims | pod is unschedulable
+                had untolerated taint | pod didn't trigger scale-up | reason: unschedulable
+                no nodes are available that match
             """),
         ),
         Weight.STAGE,
@@ -193,6 +202,14 @@ CAUSES = (
                     :30000 | .pod.cluster | lookuporcreaterunner | runnerconnectionfailed | create runner
                 """,
             ),
+            Rule(
+                """
+                transport: authentication handshake failed: x509
+                transport: authentication handshake failed: tls:
+                error reading server preface: remote error: tls
+                """,
+                unless="^error: ",
+            ),
         ),
         Weight.EXACT,
         same=("namespace",),
@@ -239,9 +256,9 @@ CAUSES = (
                 produced zero addresses
                 """,
                 within="""
-                    lookuporcreaterunner | create runner | runner pod | infra.contrib.fluxcd.io
-                    infra.argocd.io | runnerconnectionfailed | upload source | runner connection | tf-runner
-                    rpc error: * artifactfailed
+                    lookuporcreaterunner | "controller":"terraform" | "controller.terraform" | create runner
+                    runner pod | infra.contrib.fluxcd.io | infra.argocd.io | runnerconnectionfailed
+                    upload source | runner connection | tf-runner | rpc error: * artifactfailed
                 """,
                 unless="^error: | exit status",
             ),

@@ -26,10 +26,13 @@ CAUSES = (
                 etcdserver: request is too large | request entity too large: limit is
             """),
             Rule(
-                "too long: m | entity too large | payload too large | larger than max | too large",
+                """
+                too long: m | entity too large | payload too large | larger than max | too large | #413
+                too big | exceeds the maximum size | exceeds * size limit
+                """,
                 within="""
-                    tfstate | tfplan | saving state | save state | uploading state | saving plan
-                    recording plan | persist
+                    tfstate | tfplan | saving state | write state | upload state | save state
+                    uploading state | saving plan | recording plan | persist
                 """,
             ),
         ),
@@ -44,6 +47,9 @@ CAUSES = (
         (
             Rule("""
                 state snapshot was created by | which is newer than current
+                refreshed with a newer provider version | unsupported checkable object kind
+                state was created by a newer | newer version of opentofu
+                upgrade terraform to * work with this state | state * by a newer version
                 managed by newer provider version | created by a newer provider version
                 state file uses format version | written by a future terraform
                 does not support state version | state file was created by terraform
@@ -141,7 +147,9 @@ CAUSES = (
                 lock info: id: | state is already locked | state blob is already locked
                 workspace already locked | workspace is already locked | locked with lock identifier
                 remote state already locked | workspace is locked | workspace * is currently locked
-                already locked by | state is locked | state is currently locked
+                already locked by | state is locked | another process has locked a portion of the file
+                state file is locked | state lock is held | lock is already held | is currently locked by
+                state is currently locked
                 """,
                 Weight.STAGE,
                 unless="releasing the state lock",
@@ -200,10 +208,11 @@ CAUSES = (
                 no existing workspaces | ^error: backend configuration changed
                 either an access key / sas token | one of 'access_key', 'sas_token'
                 backend initialization required | backend reinitialization required | unsupported backend type
-                invalid backend configuration | no backend type named | duplicate backend configuration
-                secret_suffix must | "secret_suffix" is required | "secret_suffix": required
-                failed to initialize kubernetes configuration | s3 bucket does not exist
-                s3 bucket "*" does not exist | referenced s3 bucket must have been
+                no backend type named | duplicate backend configuration | duplicate "backend" configuration
+                backend configuration * is invalid | invalid backend | backend type * not supported
+                missing backend configuration file | secret_suffix must | "secret_suffix" is required
+                "secret_suffix": required | failed to initialize kubernetes configuration
+                s3 bucket does not exist | s3 bucket "*" does not exist | referenced s3 bucket must have been
                 unable to write backend config | spec.cloud requires | backend configuration block has changed
                 change in the backend configuration | backend configuration argument
                 both a backend and * configuration | invalid workspaces configuration
@@ -246,6 +255,7 @@ CAUSES = (
                 """,
                 Weight.EXACT,
                 within='backend " | ^terraform initializing the backend | -backend-config | <empty> line',
+                decisive=True,
             ),
             Rule("""
                 failed to get existing workspaces | error configuring * backend
@@ -253,14 +263,32 @@ CAUSES = (
                 error inspecting states | failed to configure * backend | failed to select workspace
                 error loading backend config | error initializing * backend
                 unable to access object * in s3 bucket | currently selected workspace * does not exist
-                failed to load backend | error refreshing state: http remote state
-                backendconfigurationfailed
+                failed to load backend | error refreshing state: failed to get state | failed to get state:
+                failed to get remote state | error migrating | error copying state
+                error refreshing state: http remote state | backendconfigurationfailed
             """),
             Rule(
                 "^error: ",
                 Weight.UNRECOGNISED,
                 within="initializing the backend | configured the backend",
                 unless='resource " | module " | provider " | exit code | exit status',
+            ),
+            Rule(
+                """
+                "bucket": required field | "key": required field | "storage_account_name": required field
+                "container_name": required field | missing the key lock
+                key element does not match the schema
+                """,
+                Weight.STAGE,
+                unless="aws_ | azurerm_ | google_",
+            ),
+            Rule("lookup *.blob.core.windows.net*no such host", Weight.SPECIFIC, within=_BACKEND),
+            Rule(
+                "^unsupported argument",
+                Weight.EXACT,
+                within=".hcl line | .tfbackend line | .tfvars line | .conf line | .config line",
+                unless="terragrunt.hcl | .tftest.hcl",
+                decisive=True,
             ),
         ),
         Weight.WRAPPER,

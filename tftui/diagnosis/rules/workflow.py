@@ -15,12 +15,16 @@ CAUSES = (
         (
             Rule(
                 """
-                could not resolve source | unable to fetch source | failed to checkout and determine revision
-                unable to clone | unable to list remote | source is not ready | could not get source object
-                failed to download artifact | to download artifact from | failed to verify artifact
-                failed to extract archive | artifact path not found | failed to list tags
-                git repository * not found | terraform path * not found | terraform path not found
-                source '*' not found | .source.toolkit.fluxcd.io "*" not found | failed to pull artifact
+                could not resolve source | unable to fetch source | unable to clone
+                failed to configure auth strategy | auth secret error | ssh" auth option
+                unable to fetch-connect | error testing repository connectivity | to a commit sha
+                failed to get git client | failed to fetch artifact | unable to checkout | failed to checkout
+                unable to resolve commit object | failed to untar | unable to list remote
+                source is not ready | could not get source object | failed to download artifact
+                to download artifact from | failed to verify artifact | failed to extract archive
+                artifact path not found | failed to list tags | git repository * not found
+                terraform path * not found | terraform path not found | source '*' not found
+                .source.toolkit.fluxcd.io "*" not found | failed to pull artifact
                 failed to determine artifact digest | no tag matches semver | remote has no head
                 credentials secret * not found | failed to configure authentication options
                 gitoperationfailed | failed to get secret '* | failed to list refs
@@ -29,13 +33,28 @@ CAUSES = (
                 Weight.STAGE,
             ),
             Rule("""
-                couldn't find remote ref | knownhosts: key | ssh: handshake failed | repository not found
-                git repo not ready | failed to clone | git clone * fatal: | branch "*" not found
-                tag "*" not found | reference not found | reference "*" not found
+                couldn't find remote ref | knownhosts: | fatal: unable to access
+                fatal: authentication failed | remote branch * not found | ssh: handshake failed
+                repository not found | git repo not ready | failed to clone | git clone * fatal:
+                branch "*" not found | tag "*" not found | reference not found | reference "*" not found
                 could not read from remote repository | permission denied (publickey)
                 could not read username | host key verification failed
             """),
             Rule("sourcefetchfailed | artifactfailed | unable to upload source", Weight.HINT),
+            Rule(
+                """
+                gitrepository/* false | ocirepository/* false | ^gitrepository/* reconciler error
+                ^ocirepository/* reconciler error
+                """,
+                Weight.SPECIFIC,
+                unless=" true | reconciliation in progress | building artifact",
+            ),
+            Rule(
+                "failed | unable to | error",
+                Weight.WRAPPER,
+                within='''kind":"gitrepository" | kind":"ocirepository"''',
+                unless="infra.contrib | the object has been modified",
+            ),
         ),
         Weight.SYMPTOM,
         details="://{repository} | source '{repository}'",

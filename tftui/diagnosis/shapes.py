@@ -1,0 +1,54 @@
+"""What the lines of a log look like: frames, headings, progress, values and quoted source."""
+
+import re
+
+BOX = re.compile(r"([^│╷╵]{0,160}+)([│╷╵]) ?")
+NO_PREFIX = re.compile(r'Error|\{"|msg=')
+HEADING = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>).\d]|\dZ) ++)(Error|Warning): ")
+FAILURE = re.compile(
+    r"Error (?!from server)[a-z]|(?:error|ERROR|FATAL): |Errors:$|An error occurred|ERRO\[|FATA\["
+)
+WRAPPED_FAILURE = re.compile(r"error [a-z]|rpc error: ")
+FAILED_STEP = re.compile(r"error [a-z]+ing |rpc error: ")
+SENTENCE = re.compile(r"!!!|\* |[A-Z][a-z]++ [a-z]")
+CRASH = re.compile(r"panic: |fatal error: |Stack trace from the ")
+KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b")
+# A row of events, or of objects with their Ready status, is not to be read with its neighbours.
+ROW_WORDS = ("Warning", "Normal", "True", "False")
+ROW = re.compile(r".{0,80}?\b(?:Warning|Normal)\s++[A-Z]\w++\s|(?:[^\s:]\S*+\s++){1,4}?(?:True|False)\s++\S")
+RELAYED_CRASH = re.compile(r"\S{1,200}+ (?:(?=panic: |fatal error: )|apply errored[^:]*+: )")
+SUCCESS = re.compile(
+    r"(?:Apply|Destroy) complete!|No changes\. |Plan: \d+ to |Success! |Applied successfully|Plan no changes"
+    r"|No drift\b|.{0,80}?(?:successfully reconcilied (?:agent pool|workspace|module|project)$"
+    r"|[Rr]econciliation completed)"
+)
+INITIALISED = re.compile(r"\w+ has been successfully initialized")
+PROGRESS = re.compile(
+    r"Initializing [a-zA-Z]|Upgrading modules|Successfully configured the backend"
+    r"|- (?:Finding|Install|Using|Reusing|Downloading)|Downloading \S+ |(?:Acquiring|Releasing) state lock"
+    r"|\S.{0,300}?: (?:Still \w+ing|Creating|Modifying|Destroying|Reading|Refreshing state"
+    r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S.{0,300}?: \w++ complete after"
+    r"|\w+ (?:will perform|used the selected)"
+)
+# Some providers put "[ERROR]" or "[DEBUG]" into the errors that they return.
+QUOTES_A_LEVEL = re.compile(r"[^\[{=\t]{0,40}?Error: |\s*+\* ")
+PARTIAL_PLAN = "but then encountered a problem"
+PROVISIONER = re.compile(r"\S++ \((?:local|remote)-exec\):")
+INSTANCE_KEY = re.compile(r'(?<=\w)\["(?:[^"\\]|\\.){0,300}+"\]')
+VALUE = re.compile(
+    r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[+~#] '
+    r"|# [\w.\[\]-]++(?::$| (?:will|must|has) )|[\w-]++\.[\w.\[\]-]++$"
+    r'|[\s+~<=/-]*+(?:resource|data) "[^"]*+" "[^"]*+" \{'
+    r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
+)
+HEREDOC = re.compile(r"<<([-~]?)([A-Z]{2,10})(?: #.{0,40})?$")
+PLACE = re.compile(r"on (\S.{0,300}? line \d+)(?:, in (.{1,200}?))?:?$")
+ADDRESS = re.compile(r"with (\S.{0,300}),$")
+SOURCE_LINE = re.compile(r"\d+:(?: |$)|[├│|]")
+BLOCK_HEADER = re.compile(r"\d+:\s++(?:resource|data|provider|module|provisioner|backend|terraform|cloud)\b")
+NEW_THOUGHT = re.compile(
+    r"\* |[A-Z][a-z]++(?: [A-Za-z]++){0,2}:\s|status code: |(?:The|An?|This|Could) |[\w-]++: \("
+)
+# A Windows path has `\n` too, but goes on in lower case.
+ESCAPED = re.compile(r'\\"|\\n(?![a-z])')
+COUNT_ONLY = re.compile(r"\d+ error(?:s|\(s\))? occurred:$")
