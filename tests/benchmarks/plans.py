@@ -1,4 +1,4 @@
-"""How fast a 5,000-change plan opens, against `terraform show`, and how the cost grows with its size.
+"""How fast `tftui plan --file` prints 5,000 changes, against `terraform show`, and how the cost grows.
 
 Needs Terraform 1.15.5, on PATH or in .tools/bin: `show` refuses a plan from any other version.
 """
@@ -20,7 +20,8 @@ from pathlib import Path
 
 from tests.support.plan_app import PlanApp
 from tests.support.shared import SHARED
-from tftui.terraform.plan import read_plan
+from tftui.terraform.plan import read_plan, scrub_plan
+from tftui.text.redaction import Redactor
 
 ROOT = Path(__file__).resolve().parents[2]
 CAPTURE = SHARED / "captures" / "plans" / "large" / "large-tf1_15"
@@ -28,18 +29,19 @@ RUNS = 5
 SCALE = 10
 MOST_GROWTH = 12
 
-# A process of its own, so that start-up and imports are paid for as they are by `terraform show`.
-PRINT_PLAN = """
-import sys
-from tftui.render.plan import plan_text
-from tftui.terraform.plan import read_plan
-sys.stdout.write(plan_text(read_plan(open(sys.argv[1], "rb").read()), 120, colour=True))
-"""
 # A child's peak memory starts at its parent's, so each run is started from a small process.
+# The output goes to a terminal, where it is wrapped and coloured as a user gets it.
 MEASURE = """
-import os, subprocess, sys, time
+import contextlib, os, subprocess, sys, termios, time
+screen, terminal = os.openpty()
+termios.tcsetwinsize(terminal, (24, 80))
 start = time.perf_counter()
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+child = subprocess.Popen(sys.argv[1:], stdout=terminal)
+os.close(terminal)
+with contextlib.suppress(OSError):
+    while os.read(screen, 1 << 16):
+        pass
+_, status, usage = os.wait4(child.pid, 0)
 print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 sys.exit(bool(status))
 """
@@ -103,6 +105,8 @@ def measure(command, folder):
     environment = os.environ | {
         "CHECKPOINT_DISABLE": "1",
         "TF_CLI_CONFIG_FILE": str(settings),
+        "TERM": "xterm-256color",
+        "NO_COLOR": "",
         "PYTHONPATH": str(ROOT),
         # An installed package has its bytecode.
         "PYTHONDONTWRITEBYTECODE": "",
@@ -126,7 +130,7 @@ def printers(times, folder):
     for form, data in forms(times).items():
         path = folder / f"{form}-{times}"
         path.write_bytes(data)
-        commands[form] = [sys.executable, "-c", PRINT_PLAN, str(path)]
+        commands[form] = [sys.executable, "-m", "tftui", "plan", "--file", str(path)]
     return commands
 
 
@@ -151,6 +155,13 @@ async def console_costs(data):
             step()
             view.render_lines(view.size.region)
             costs[name] = (time.thread_time() - start) * 1000
+        # These two run in a thread, so keys do not wait for them.
+        start = time.process_time()
+        await app.workers.wait_for_complete()
+        costs["(raw, rendered apart)"] = (time.process_time() - start) * 1000
+    start = time.thread_time()
+    scrub_plan(plan, Redactor().text)
+    costs["(redaction, once)"] = (time.thread_time() - start) * 1000
     return costs
 
 

@@ -148,3 +148,24 @@ async def test_a_tab_in_a_text_plan_does_not_reach_the_terminal():
     async with (app := PlanApp()).run_test(size=(80, 24)):
         app.view.show(read_plan(TEXT.replace("mysql", "my\tsql").encode()))
         assert any('"my sql"' in row for row in app.rows)
+
+
+async def test_the_raw_text_of_a_large_plan_is_searched_and_scrolled_to_its_end():
+    async with (app := PlanApp()).run_test(size=(30, 10)) as pilot:
+        app.view.show(fleet(400))
+        await pilot.press("o")
+        await app.workers.wait_for_complete()
+        assert app.view.find("node-321-x") == 1
+        assert "node-321-x" in app.cursor_row
+        await pilot.press("G")
+        assert "node-399-x" in app.cursor_row
+
+
+async def test_raw_text_keeps_every_line_where_passages_meet(monkeypatch):
+    monkeypatch.setattr(page, "_PASSAGE_SIZE", 1)
+    async with (app := PlanApp()).run_test(size=(100, 50)) as pilot:
+        app.view.show(PLAN)
+        await pilot.press("o")
+        lines = PLAN.text.split("\n")
+        assert [row[1:] for row in app.rows[1 : len(lines) + 1]] == lines
+        assert app.view.export().endswith(f"\n{PLAN.text}\n")

@@ -86,3 +86,39 @@ def test_how_a_form_writes_a_value_raises_no_alarm(written, value):
     text = f'# a.b will be created\n+ resource "a" "b" {{\n  + x = {written}\n}}\n'
     reviewed = read_plan(f"{text}\nPlan: 1 to add, 0 to change, 0 to destroy.".encode())
     assert compare_plans(reviewed, read_plan(binary(binary_resource("a.b", 1, {"x": value})))) == []
+
+
+def text_update(body, address="a.b"):
+    header = f'  # {address} will be updated in-place\n  ~ resource "a" "b" {{'
+    return read_plan(f"{header}\n{body}\n    }}\nPlan: 0 to add, 1 to change, 0 to destroy.".encode())
+
+
+@pytest.mark.parametrize(
+    ("body", "before", "after"),
+    [
+        ('~ x = [\n- "a",\n# (2 unchanged elements hidden)\n+ "a",\n]', ["a", "b", "c"], ["b", "c", "a"]),
+        ('~ x = [\n+ "c",\n# (2 unchanged elements hidden)\n- "c",\n]', ["a", "b", "c"], ["c", "a", "b"]),
+        ("~ x = 1 -> 0.0000001", 1, 1e-07),
+        ("~ x = 1 -> 10000000000000000000000", 1, 1e22),
+        ('~ x = "a" -> "warm"', "a", "[red]warm"),
+        ('~ x = "a" -> jsonencode(\n{\n+ k = "v"\n}\n)', "a", ' {"k": "v"}'),
+    ],
+)
+def test_what_text_lines_up_or_spells_differently_raises_no_alarm(body, before, after):
+    text, remade = text_update(body), plan_of(resource("a.b", "update", {"x": before}, {"x": after}))
+    assert compare_plans(text, remade) == compare_plans(remade, text) == []
+
+
+def test_a_new_attribute_and_a_value_in_a_block_are_noticed_across_forms():
+    text = text_update('~ spec {\n~ image = "app:1" -> "app:2"\n}')
+    after = {"spec": [{"image": "app:3"}], "public": True}
+    assert compare_plans(text, plan_of(resource("a.b", "update", {"spec": [{"image": "app:1"}]}, after))) == [
+        'a.b: spec.image is now "app:3" and is no longer "app:2".',
+        "a.b: public is now true.",
+    ]
+
+
+def test_a_key_that_text_garbles_and_an_output_that_it_omits_raise_no_alarm():
+    output = resource("", "update", "same", "same", sensitive=True)["change"]
+    remade = plan_of(resource('a.b["[bold]x"]', "update"), output_changes={"o": output})
+    assert compare_plans(text_update("", 'a.b["x"]'), remade) == []

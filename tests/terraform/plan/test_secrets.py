@@ -97,9 +97,22 @@ def test_values_are_shown_only_from_versions_that_mark_their_secrets(version, on
     assert ("+ token = (hidden)" in shown(plan)) == bool(plan.notes) == (not trusted)
 
 
-def test_json_without_marks_shows_names_only():
-    plan = plan_of(resource("a.b", "create", after={"data": SECRET}, sensitive=None))
-    assert shown(plan)[-1] == "+ data = (hidden)"
+@pytest.mark.parametrize(
+    ("tool", "layout", "marks", "trusted"),
+    [
+        ("1.9.8", "1.2", None, True),
+        ("", "1.2", None, True),
+        ("0.13.7", "0.1", None, False),
+        ("0.15.5", "0.2", False, False),
+        ("", "0.1", None, False),
+        ("", "", None, False),
+        ("", "", False, True),
+    ],
+)
+def test_json_shows_values_if_its_version_marks_secrets(tool, layout, marks, trusted):
+    change = resource("a.b", "create", after={"size": "large"}, sensitive=marks)
+    plan = plan_of(change, terraform_version=tool, format_version=layout)
+    assert shown(plan)[-1] == ('+ size = "large"' if trusted else "+ size = (hidden)")
 
 
 def test_the_unmarked_new_side_of_a_forced_replacement_is_covered():
@@ -142,3 +155,63 @@ def test_text_hides_a_copy_whose_source_is_left_out_as_unchanged():
     body = f'      ~ output = "{TRACE}" -> (known after apply)\n        # (1 unchanged attribute hidden)'
     assert TRACE not in repr(text_plan(("terraform_data", body)))
     assert TRACE in text_plan(("terraform_data", f'      ~ input = "a" -> "b"\n{body}')).text
+
+
+HELM_METADATA = f"""
+      ~ metadata = [
+          - {{
+              - notes  = "pw {TRACE}"
+              - values = jsonencode(
+                    {{
+                      - a = "{TRACE}"
+                    }}
+                )
+            }},
+        ] -> (known after apply)
+"""
+HELM_VALUES = '      ~ values = [\n          ~ "b: 1" -> "b: 2",\n        ]'
+HELM_SET = """      - set {
+          # At least one attribute in this block is (or was) sensitive,
+          # so its contents will not be displayed.
+        }"""
+MANIFEST = f"""\
+      ~ manifest = {{
+          ~ data = {{
+              ~ a = (sensitive value)
+            }}
+        }}
+      ~ object   = {{
+          ~ data = {{
+              ~ a = "old-{TRACE}" -> "new-{TRACE}"
+            }}
+        }}"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("kubernetes_manifest", MANIFEST),
+        (
+            "kubernetes_manifest",
+            MANIFEST.replace("~ a = (sensitive value)", "# (1 unchanged attribute hidden)"),
+        ),
+        ("helm_release", f"{HELM_METADATA}      ~ values = [\n          ~ (sensitive value),\n        ]"),
+        ("helm_release", f"{HELM_METADATA}{HELM_VALUES}\n{HELM_SET}"),
+        ("helm_release", f"{HELM_METADATA}{HELM_VALUES}\n        # (1 unchanged block hidden)"),
+        (
+            "random_shuffle",
+            f'      ~ input = (sensitive value)\n      - result = [\n - "{TRACE}",\n] -> null',
+        ),
+    ],
+    ids=["manifest", "manifest unchanged", "values", "set", "set unchanged", "shuffle"],
+)
+def test_text_hides_each_providers_copy(kind, body):
+    assert TRACE not in repr(text_plan((kind, body)))
+    assert TRACE in text_plan(("other_kind", body)).text
+
+
+def test_a_helm_setting_is_hidden_in_the_releases_metadata_even_if_too_short_to_search_for():
+    before = {"set": [{"name": "pin", "value": "731"}], "metadata": [{"values": '{"pin":731}'}]}
+    assert "731" not in repr(
+        plan_of(resource("helm_release.a", "delete", before, sensitive={"set": True})).changes[0].attributes
+    )

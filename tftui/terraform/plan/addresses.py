@@ -8,7 +8,7 @@ from tftui.terraform.plan.model import Change
 QUOTED = r'"(?:[^"\\]++|\\.)*+"'
 ADDRESS = rf'(?:[^\s":]++|{QUOTED})++'
 
-_PARTS = re.compile(rf"((?:module\.[^.\[]++(?:\[(?:{QUOTED}|\d++)\])?\.)*+)(?:data\.|ephemeral\.)?([^.]*+)")
+_PARTS = re.compile(rf"((?:module\.[^.\[]++(?:\[(?:{QUOTED}|\d++)\])?\.)*+)(?:(data|ephemeral)\.)?([^.]*+)")
 _INDEX = re.compile(r"(?<=\[)\d+(?=\])")
 
 
@@ -18,6 +18,11 @@ def module_of(address: str) -> str:
 
 
 def type_of(address: str) -> str:
+    return _split(address)[2]
+
+
+def mode_of(address: str) -> str:
+    """`data`, `ephemeral`, or empty for a managed resource."""
     return _split(address)[1]
 
 
@@ -26,9 +31,9 @@ def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
     return tuple(sorted(changes, key=_position))
 
 
-def _split(address: str) -> tuple[str, str]:
+def _split(address: str) -> tuple[str, ...]:
     match = _PARTS.match(address)
-    return (match[1], match[2]) if match else ("", "")
+    return match.groups("") if match else ("", "", "")
 
 
 def _position(change: Change) -> tuple[bool, str, str]:

@@ -1,5 +1,6 @@
 """What differs between the plan that was reviewed and the one that was made again."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
@@ -8,7 +9,12 @@ from tftui.terraform.plan.describe import ACTION_WORDS
 from tftui.terraform.plan.model import BLANKS, MASKS, Action, Attribute, Change, Form, Mark, Plan, Shape
 from tftui.text.safe import one_line
 
-_UNTELLING = BLANKS | {"null", "false", "0", "(write-only attribute)"}
+_UNTELLING = frozenset({"null", "false", "0"})
+# Every form writes these alike. Not so escapes, fractions, huge numbers, or strings that hold JSON.
+_PLAIN = re.compile(r"-?\d{1,15}|(?![-+.\de]+$)[\w ./:@,=+*-]+", re.ASCII)
+_OPAQUE = re.compile("|".join([r"[\\\[{]|[^ -~]", *map(re.escape, MASKS)]))
+# Terraform's text takes `[bold]` or `[red]` in a key for a colour, and drops it.
+_COLOUR_TAG = re.compile(r"\[[a-z_]+\]")
 
 
 def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
@@ -20,17 +26,16 @@ def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
         ("", reviewed.changes, remade.changes),
         ("Output ", reviewed.outputs, remade.outputs),
     ):
-        # Terraform 0.13 lists every output as new in its files, and none in its text.
-        loose = bool(prefix) and len(forms) > 1
-        if loose and any(p.tool_version.startswith("0.") for p in (reviewed, remade)):
-            continue
         old, new = _by_label(before, forms), _by_label(after, forms)
+        # Forms disagree on which outputs change and how: one that becomes null or sensitive, all in 0.13.
+        loose = bool(prefix) and len(forms) > 1
+        if loose:
+            old, new = ({label: side[label] for label in old if label in new} for side in (old, new))
         for label in old | new:
             if label not in new:
                 found = [] if remade.incomplete else [f"no longer planned (was: {_deed(old[label], forms)})"]
             elif label not in old:
                 found = [] if reviewed.incomplete else [f"{_deed(new[label], forms)}, which was not reviewed"]
-            # Text shows an output that becomes null as if it were removed.
             elif (was := _deed(old[label], forms)) != (now := _deed(new[label], forms)) and not loose:
                 found = [f"now {now} (was: {was})"]
             elif cut_short or Form.STREAM in forms:
@@ -38,7 +43,7 @@ def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
             elif len(forms) == 1:
                 found = list(_exact_differences(old[label], new[label]))
             else:
-                found = list(_evident_differences(old[label], new[label], reviewed.form, remade.form))
+                found = list(_evident_differences(old[label], new[label]))
             sentences += [f"{prefix}{label}: {difference}." for difference in found]
     if not cut_short and len(reviewed.invocations) != len(remade.invocations):
         sentences.append(
@@ -51,15 +56,18 @@ def _by_label(changes: Iterable[Change], forms: set[Form]) -> dict[str, Change]:
     active = [change for change in changes if not change.is_idle]
     if Form.STREAM in forms:
         # The stream names no deposed key.
-        active.sort(key=lambda change: change.action is Action.DELETE)
-        found: dict[str, Change] = {}
-        for change in active:
-            label = change.address
-            while label in found:
-                label += " (deposed)"
-            found[label] = change
-        return found
-    return {change.label: change for change in active}
+        active.sort(key=lambda change: (change.action is Action.DELETE, change.action))
+    found: dict[str, Change] = {}
+    for change in active:
+        label = _comparable(change.address if Form.STREAM in forms else change.label, forms)
+        while label in found:
+            label += " (deposed)"
+        found[label] = change
+    return found
+
+
+def _comparable(address: str, forms: set[Form]) -> str:
+    return _COLOUR_TAG.sub("", address) if Form.TEXT in forms and len(forms) > 1 else address
 
 
 def _deed(change: Change, forms: set[Form]) -> str:
@@ -68,7 +76,7 @@ def _deed(change: Change, forms: set[Form]) -> str:
         action = Action.REPLACE
     words = [ACTION_WORDS[action]]
     if change.moved_from:
-        words.append(f"moved from {change.moved_from}")
+        words.append(f"moved from {_comparable(change.moved_from, forms)}")
     if change.import_id is not None:
         words.append(
             f"imported from {change.import_id}" if change.import_id and len(forms) == 1 else "imported"
@@ -127,44 +135,41 @@ def _shown(edits: list[str], others: list[str]) -> str:
     return one_line(", ".join([edit for edit in edits if edit not in shared] or edits), 120) or "unchanged"
 
 
-def _evident_differences(old: Change, new: Change, old_form: Form, new_form: Form) -> Iterator[str]:
-    """Forms lay out lists and strings differently, so this asks only if each new value is in both."""
-    was, now = _new_values(old, new, new_form), _new_values(new, old, old_form)
+def _evident_differences(old: Change, new: Change) -> Iterator[str]:
+    """Forms lay out lists and strings differently, so this asks only if each plain new value is in both."""
+    was, now = _new_values(old, new), _new_values(new, old)
     for path in was | now:
         words = [f"is now {now[path]}"] if path in now else []
         words += [f"is no longer {was[path]}"] if path in was else []
         yield f"{path or 'the value'} {' and '.join(words)}"
 
 
-def _new_values(change: Change, other: Change, other_form: Form) -> dict[str, str]:
-    """By path, a value that `change` sets and `other` evidently does not."""
-    held, opaque = defaultdict(set), set()
+def _new_values(change: Change, other: Change) -> dict[str, str]:
+    """By path, a value that `change` brings in and `other` evidently does not."""
+    held: defaultdict[tuple[str, Shape], set[str]] = defaultdict(set)
+    opaque = set()
     for path, node in _leaves(other):
-        held[path].add(_bare(node.after))
-        if _is_opaque(node):
+        held[path, node.shape].add(_bare(node.after))
+        if node.after not in BLANKS and _OPAQUE.search(node.after):
             opaque.add(path)
-    touched = {a.name.strip('"') for a in other.attributes if a.mark is not Mark.SAME}
+    leaves = list(_leaves(change))
+    # Forms line lists up differently, so one may show as added what the other leaves out as unchanged.
+    old = {(path, _bare(node.before)) for path, node in leaves}
+    named = {attribute.name.strip('"') for attribute in other.attributes}
     missing = {}
-    for path, node in _leaves(change):
-        if node.mark is Mark.SAME or node.after in _UNTELLING or _is_opaque(node):
+    for path, node in leaves:
+        value = _bare(node.after)
+        if (path, value) in old or value in _UNTELLING or not _PLAIN.fullmatch(value):
             continue
-        within = ["", *accumulate(path.split("."), "{}.{}".format)]
-        # Text leaves out what it takes for unchanged, so a path that it lacks proves little.
-        if opaque.intersection(within) or (
-            other_form is Form.TEXT and path not in held and touched & {*within}
-        ):
+        if opaque.intersection(["", *accumulate(path.split("."), "{}.{}".format)]):
             continue
-        if _bare(node.after) not in held.get(path, ()):
+        values = held.get((path, node.shape))
+        # Below the top, a path that the other form lacks may only be spelled or nested differently.
+        if value not in values if values else node.name == path and path.isidentifier() and path not in named:
             missing[path] = one_line(node.after, 120)
     return missing
 
 
-def _is_opaque(node: Attribute) -> bool:
-    """A mask, or a string that another form may have taken apart or written differently."""
-    value = node.after
-    return value in MASKS or value.startswith(('"{', '"[', "jsonencode(")) or "\\n" in value or "\\r" in value
-
-
 def _bare(value: str) -> str:
     """A binary plan writes some numbers as strings, and text trims a heredoc."""
-    return value.strip('" ')
+    return value.strip('" \t')

@@ -3,9 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, chain
 
-from tftui.render.plan import plan_text
 from tftui.render.plan.body import Item
 from tftui.render.plan.layout import side_by_side, unified
 from tftui.render.plan.outline import Group, groups, header, overview, remarks, verdict
@@ -15,6 +14,8 @@ from tftui.terraform.plan.model import Attribute
 
 # Changes start unfolded until about this many rows are laid out, which takes less than a frame or two.
 _ROWS_AT_FIRST = 1500
+# Raw text is laid out a passage at a time, as it comes into sight.
+_PASSAGE_SIZE = 4000
 _NO_RAW_TEXT = "This plan was not stored as text. This is tftui's rendering of it, with nothing folded."
 _ONE_SIDED = (Action.CREATE, Action.DELETE, Action.READ, Action.FORGET, Action.NO_OP)
 
@@ -33,9 +34,10 @@ class Layout:
 
 @dataclass(eq=False, slots=True)
 class Entry:
-    """A line of text, a group's title, or a change with its diff."""
+    """A line of text, a passage of raw text, a group's title, or a change with its diff."""
 
     line: Line | None = None
+    passage: str | None = None
     group: Group | None = None
     change: Change | None = None
     parent: "Entry | None" = None
@@ -45,7 +47,7 @@ class Entry:
     """Shows its unchanged attributes, because a search found one."""
     rows: list[Line] | None = None
     item_rows: Sequence[int] = ()
-    """Where each item of the diff starts among `rows`."""
+    """Where each item of the diff, or line of the passage, starts among `rows`."""
 
     @property
     def can_fold(self) -> bool:
@@ -59,6 +61,12 @@ class Entry:
 
     def items(self, *, unchanged: bool) -> list[Item]:
         return self.group.items(self.change, unchanged=unchanged) if self.group and self.change else []
+
+    def texts(self, *, unchanged: bool) -> list[str]:
+        """What a search looks through: one text for each of `item_rows`."""
+        if self.passage is not None:
+            return self.passage.split("\n")
+        return [item.text for item in self.items(unchanged=unchanged)]
 
 
 @dataclass
@@ -115,15 +123,21 @@ class Page:
     def _height_of(self, entry: Entry) -> int:
         if entry.change and not entry.is_open:
             return 1
-        if entry.line and len(entry.line) == 1 and cells(entry.line[0][0]) <= self.layout.width:
-            return 1
+        if entry.passage is not None:
+            lines, limit = entry.passage.split("\n"), self.layout.limit
+            if limit is None or max(map(len if entry.passage.isascii() else cells, lines)) <= limit:
+                return len(lines)
+            return sum([1 if cells(line) <= limit else len(_hanging([(line, "")], limit)) for line in lines])
         return len(self.rows(entry))
 
     def _lay_out(self, entry: Entry) -> list[Line]:
         layout = self.layout
+        if entry.passage is not None:
+            wrapped = [_hanging([(line, "")], layout.limit) for line in entry.passage.split("\n")]
+            entry.item_rows = [0, *accumulate(map(len, wrapped[:-1]))]
+            return list(chain.from_iterable(wrapped))
         if entry.group is None:
-            text = plain(entry.title)
-            return wrap(entry.title, layout.limit, len(text) - len(text.lstrip()) + 4)
+            return _hanging(entry.title, layout.limit)
         arrow = ("▾ " if entry.is_open else "▸ ") if entry.can_fold else "  "
         title = [(arrow, "dim"), *entry.title]
         if entry.change is None:
@@ -159,10 +173,20 @@ def tree_entries(plan: Plan, heading: Sequence[Line], *, by_module: bool) -> lis
     return [*top, *([Entry(rest)] if rest else []), *notes, *tree]
 
 
-def raw_entries(plan: Plan, heading: Sequence[Line]) -> list[Entry]:
+def raw_entries(plan: Plan, heading: Sequence[Line], text: str) -> list[Entry]:
     lines = [*heading, *verdict(plan)] if plan.text else [*heading, [(_NO_RAW_TEXT, "dim")]]
-    text = plan.text or plan_text(plan, unchanged=True)
-    return [*map(Entry, lines), *(Entry([(line, "")]) for line in text.expandtabs(4).splitlines())]
+    entries = list(map(Entry, lines))
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _PASSAGE_SIZE) + 1 or len(text)
+        entries.append(Entry(passage=text[start:end].removesuffix("\n").expandtabs(4)))
+        start = end
+    return entries
+
+
+def _hanging(line: Line, width: int | None) -> list[Line]:
+    text = plain(line)
+    return wrap(line, width, len(text) - len(text.lstrip()) + 4)
 
 
 def _size(attributes: Sequence[Attribute], limit: int) -> int:

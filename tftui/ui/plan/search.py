@@ -54,6 +54,8 @@ class Search:
         return emphasise(line, offsets, "bold reverse cyan")
 
     def _hits(self, entry: Entry) -> list[int]:
+        if entry.passage is not None:
+            return self._item_hits(entry, unchanged=True) if self._word in entry.passage.lower() else []
         in_title = not entry.leads_to and self._pattern.search(plain(entry.title))
         in_diff = entry.change and (self._word in _OWN_WORDS or self._may_hold(entry.change.attributes))
         return ([_TITLE] if in_title else []) + (self._item_hits(entry, unchanged=True) if in_diff else [])
@@ -68,5 +70,5 @@ class Search:
         return False
 
     def _item_hits(self, entry: Entry, *, unchanged: bool) -> list[int]:
-        items = entry.items(unchanged=unchanged)
-        return [index for index, item in enumerate(items) if self._pattern.search(item.text)]
+        texts = entry.texts(unchanged=unchanged)
+        return [index for index, text in enumerate(texts) if self._pattern.search(text)]

@@ -1,12 +1,13 @@
 """The widget in which a plan is reviewed."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
-from textual import events
+from textual import events, work
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
@@ -22,6 +23,8 @@ from tftui.ui.plan.search import Search
 _WIDE = 140
 _GUTTER = 1
 _SIDEWAYS = 8
+_MOST_RENDERED_AT_ONCE = 300
+"""Changes. A larger plan is rendered as raw text in a thread."""
 
 
 class PlanView(ScrollView, can_focus=True):
@@ -57,6 +60,7 @@ class PlanView(ScrollView, can_focus=True):
         self._cursor = 0
         self._by_module = False
         self._raw = False
+        self._raw_text = ""
         self._wrap = True
         self._unchanged = False
         self._side_by_side: bool | None = None
@@ -66,6 +70,7 @@ class PlanView(ScrollView, can_focus=True):
         lines = self._lines(heading)
         if plan != self._plan:
             self._plan, self._heading, self._search = plan, lines, Search(self._page, "")
+            self._raw_text = plan.text
             self._rebuild()
         elif lines != self._heading:
             place = self._place()
@@ -95,7 +100,7 @@ class PlanView(ScrollView, can_focus=True):
     def export(self) -> str:
         """The whole plan as plain text, whatever is folded."""
         if self._plan is None or (self._raw and self._plan.text):
-            return "".join(f"{plain(entry.title)}\n" for entry in self._page.entries)
+            return "".join(f"{entry.passage or plain(entry.title)}\n" for entry in self._page.entries)
         heading = "".join(f"{plain(line)}\n" for line in self._heading)
         return heading + plan_text(self._plan, unchanged=self._unchanged)
 
@@ -217,12 +222,27 @@ class PlanView(ScrollView, can_focus=True):
         if self._plan is None:
             entries = list(map(Entry, self._heading))
         elif self._raw:
-            entries = raw_entries(self._plan, self._heading)
+            entries = raw_entries(self._plan, self._heading, self._raw_text or self._rendering(self._plan))
         else:
             entries = tree_entries(self._plan, self._heading, by_module=self._by_module)
         self._page = Page(entries, self._fitting_layout())
         self._search = Search(self._page, self._search.text)
         self._arrange(None)
+
+    def _rendering(self, plan: Plan) -> str:
+        """What stands in for the raw text of a plan that has none."""
+        if len(plan.changes) + len(plan.drift) <= _MOST_RENDERED_AT_ONCE:
+            return plan_text(plan, unchanged=True)
+        self._render_apart(plan)
+        return "Rendering…"
+
+    @work(exclusive=True, group="raw text")
+    async def _render_apart(self, plan: Plan) -> None:
+        text = await asyncio.to_thread(plan_text, plan, unchanged=True)
+        if plan == self._plan:
+            self._raw_text = text
+            if self._raw:
+                self._rebuild()
 
     def _place(self) -> tuple[Entry, int] | None:
         return self._page.at(self._cursor) if self._page.height else None

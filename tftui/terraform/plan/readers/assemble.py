@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 from enum import Enum
+from functools import reduce
 from hashlib import blake2b
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tftui.terraform.plan.addresses import in_order, type_of
+from tftui.terraform.plan.addresses import in_order, mode_of, type_of
 from tftui.terraform.plan.model import HIDDEN, SENSITIVE, Action, Change, Plan
 from tftui.terraform.plan.readers.diff import Differ
 from tftui.terraform.plan.readers.masking import COPIES, Secrets, hidden, hide_new_blocks, names_only
@@ -65,6 +66,12 @@ def assemble(
     for item in everything:
         secrets.learn(item.before, item.marks)
         secrets.learn(item.after, item.marks)
+    # A plan file lists the data sources that leave the state. Nothing is destroyed, and `show` omits them.
+    changes = [
+        item
+        for item in changes
+        if item.change.action is not Action.DELETE or not mode_of(item.change.address)
+    ]
     resources = [_resource(item, secrets) for item in changes]
     notes = plan.notes
     if any(item.trust is Trust.NONE and not item.change.is_idle for item in everything):
@@ -129,12 +136,10 @@ def _masked_members(value: Value, marks: Paths, secrets: Secrets) -> Value:
 
 
 def _with_copies(address: str, marks: Paths) -> Paths:
-    if not marks:
+    if not marks or not (copy := COPIES.get(type_of(address))):
         return marks
-    source, copies = COPIES.get(type_of(address), ("", ()))
-    given = below(marks, source)
-    # Helm merges and re-encodes its values, so their paths mean nothing in the copy.
-    return union(marks, dict.fromkeys(copies, source == "values" or given)) if given else marks
+    given = reduce(union, (below(marks, source) for source in copy.sources))
+    return union(marks, dict.fromkeys(copy.targets, given if copy.same_shape else True)) if given else marks
 
 
 def _finish(change: Change, differ: Differ, secrets: Secrets) -> Change:

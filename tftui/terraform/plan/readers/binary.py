@@ -9,7 +9,7 @@ from io import BytesIO
 
 import msgspec
 
-from tftui.terraform.plan.addresses import module_of
+from tftui.terraform.plan.addresses import mode_of
 from tftui.terraform.plan.describe import REASONS
 from tftui.terraform.plan.errors import MAX_BYTES, Problem, UnreadablePlanError, too_large
 from tftui.terraform.plan.model import Action, Change, Form, Plan
@@ -113,9 +113,7 @@ def _resource(message: Message, trust: Trust) -> Decoded:
     body = message.message(9)
     action = _ACTIONS.get(body.number(1), Action.UNKNOWN)
     # OpenTofu gives the same number another meaning.
-    if action is Action.CREATE_THEN_FORGET and address[len(module_of(address)) :].lstrip(".").startswith(
-        "ephemeral."
-    ):
+    if action is Action.CREATE_THEN_FORGET and mode_of(address) == "ephemeral":
         action = Action.OPEN
     previous = message.text(14)
     change = Change(

@@ -60,8 +60,18 @@ class _Configuration(Struct):
     root_module: _Module = msgspec.field(default_factory=_Module)
 
 
+class _Checked(Struct):
+    kind: str = ""
+
+
+class _Check(Struct):
+    address: _Checked = msgspec.field(default_factory=_Checked)
+    status: str = ""
+
+
 class _Document(Struct):
     format_version: str = ""
+    plan_format_version: str = ""
     terraform_version: str = ""
     resource_changes: list[_Resource] | None = None
     resource_drift: list[_Resource] | None = None
@@ -69,7 +79,8 @@ class _Document(Struct):
     action_invocations: list[_Invocation] | None = None
     variables: dict[str, _Variable] | None = None
     configuration: _Configuration = msgspec.field(default_factory=_Configuration)
-    errored: bool = False
+    checks: list[_Check] | None = None
+    errored: bool | None = None
     complete: bool = True
 
 
@@ -102,13 +113,16 @@ def read_document(text: str) -> Plan | None:
 
 def _plan(document: _Document) -> Plan:
     # Before 1.0, marks were absent or left out what a provider's schema calls sensitive.
-    marked = not document.terraform_version.startswith("0.")
+    # HCP Terraform's redacted plan names no tool version, and `jq` may have dropped it.
+    version = document.terraform_version or document.format_version or document.plan_format_version
+    marked = version_numbers(version) >= (1,) if version else None
+    errored = _has_failed_condition(document) if document.errored is None else document.errored
     declared = document.configuration.root_module.variables
     plan = Plan(
         form=Form.JSON,
         invocations=tuple(invocation.address for invocation in document.action_invocations or ()),
-        notes=() if document.complete or document.errored else (PARTIAL_NOTE,),
-        errored=document.errored,
+        notes=() if document.complete or errored else (PARTIAL_NOTE,),
+        errored=errored,
         tool_version=document.terraform_version,
     )
     return assemble(
@@ -127,7 +141,14 @@ def _plan(document: _Document) -> Plan:
     )
 
 
-def _resource(resource: _Resource, marked: bool) -> Decoded:
+def _has_failed_condition(document: _Document) -> bool:
+    """The only sign of an error before Terraform 1.6. In a `check` or a refresh-only plan it just warns."""
+    return bool(document.resource_changes) and any(
+        check.status in ("fail", "error") and check.address.kind != "check" for check in document.checks or ()
+    )
+
+
+def _resource(resource: _Resource, marked: bool | None) -> Decoded:
     body = resource.change
     change = Change(
         resource.address,
@@ -140,8 +161,10 @@ def _resource(resource: _Resource, marked: bool) -> Decoded:
     return _decoded(change, body, marked)
 
 
-def _decoded(change: Change, body: _Body, marked: bool) -> Decoded:
-    marked = marked and not (body.before_sensitive is None and body.after_sensitive is None)
+def _decoded(change: Change, body: _Body, marked: bool | None) -> Decoded:
+    """`marked` is None if the document names no version, and then the change must carry marks itself."""
+    if marked is None:
+        marked = body.before_sensitive is not None or body.after_sensitive is not None
     return Decoded(
         change,
         body.before,

@@ -3,15 +3,26 @@
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tftui.terraform.plan.model import HIDDEN, SENSITIVE
 from tftui.terraform.plan.readers.values import NOT_YET_KNOWN, Masked, Paths, Value, below, is_blocks, literal
 
-# By resource type: an attribute, and those into which the provider copies it without its marks.
+
+class Copy(NamedTuple):
+    """Attributes that a provider copies into others, without their marks."""
+
+    sources: tuple[str, ...]
+    targets: tuple[str, ...]
+    same_shape: bool = True
+    """False if the copy is merged, reordered or encoded, so that a source's paths mean nothing in it."""
+
+
 COPIES = {
-    "terraform_data": ("input", ("output",)),
-    "kubernetes_manifest": ("manifest", ("object",)),
-    "helm_release": ("values", ("metadata", "manifest")),
+    "terraform_data": Copy(("input",), ("output",)),
+    "kubernetes_manifest": Copy(("manifest",), ("object",)),
+    "helm_release": Copy(("values", "set", "set_list", "set_sensitive"), ("metadata", "manifest"), False),
+    "random_shuffle": Copy(("input",), ("result",), False),
 }
 
 # Shorter strings turn up by chance, and hiding `tcp` or `1` everywhere would leave nothing to review.

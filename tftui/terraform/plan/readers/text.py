@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from msgspec.structs import replace
 
-from tftui.terraform.plan.addresses import in_order
+from tftui.terraform.plan.addresses import ADDRESS, in_order
 from tftui.terraform.plan.errors import Problem, UnreadablePlanError, check_counts
 from tftui.terraform.plan.model import Action, Attribute, Change, Counts, Form, Mark, Plan, Shape
 from tftui.terraform.plan.readers.text_body import Body
@@ -31,6 +31,7 @@ _LANDMARK = re.compile(
     r"|(?:│ )?(?P<diagnostic>(?:Error|Warning): .+)"
 )
 _STRUCTURE = re.compile(rf'\n *+(?:{_TOOL} used the selected|Changes to Outputs:|[-+~/]{{1,3}} resource ")')
+_INVOKED = re.compile(rf"# ({ADDRESS}) will be invoked")
 _OUTPUT_ACTIONS = {Mark.ADDED: Action.CREATE, Mark.REMOVED: Action.DELETE, Mark.SAME: Action.NO_OP}
 
 
@@ -158,11 +159,12 @@ class _Scan:
         entries = [] if closed else list(self.body.entries(braced=True))
         self.echoes.inspect(resource_type, entries)
         lines_back = self.body.position - start + len(comments) + 1
-        draft = self._draft(
-            continues=bool(self.drafts) and not self.drafts[-1].finished, lines_back=lines_back
-        )
+        # Actions asked for with -invoke are listed after the summary.
+        continues = bool(self.drafts) and (header is None or not self.drafts[-1].finished)
+        draft = self._draft(continues=continues, lines_back=lines_back)
         if header is None:
-            draft.invocations.append(f"action.{resource_type}.{name}")
+            invoked = _INVOKED.match("".join(comments[-1:]))
+            draft.invocations.append(invoked[1] if invoked else f"action.{resource_type}.{name}")
         else:
             announced, is_drift = header
             change = with_attributes(announced, tuple([attribute for attribute, _ in entries]))

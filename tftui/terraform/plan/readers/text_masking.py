@@ -8,6 +8,7 @@ from tftui.terraform.plan.model import FORCES, HIDDEN, SENSITIVE, UNKNOWN, Attri
 from tftui.terraform.plan.readers.masking import COPIES, Secrets
 
 _STRING = re.compile(rf"({QUOTED})( ++= )?")
+_SAYS_SENSITIVE = ("(sensitive", "At least one attribute in this block is")
 
 
 class Echoes:
@@ -24,33 +25,27 @@ class Echoes:
     def inspect(self, resource_type: str, entries: list[tuple[Attribute, range]]) -> None:
         if entries:
             self._value_lines.append(range(entries[0][1].start, entries[-1][1].stop))
-        source, copies = COPIES.get(resource_type, ("", ()))
-        copied = [(node, span) for node, span in entries if node.name in copies and not _is_opaque(node)]
+        if not (rule := COPIES.get(resource_type)):
+            return
+        copied = [
+            (node, span) for node, span in entries if node.name in rule.targets and not _is_opaque(node)
+        ]
         if not copied:
             return
-        given = [node for top, _ in entries if top.name == source for _, node in top.walk()]
-        sensitive = any(_is_sensitive(node) for node in given)
+        tops = [node for node, _ in entries]
+        sources = [node for node in tops if node.name in rule.sources]
+        given = _with_descendants(sources)
+        sensitive = any(map(_is_sensitive, given))
         # What the text leaves out as unchanged may be sensitive too.
-        elided = given or [top for top, _ in entries]
-        if not sensitive and not any(node.shape is Shape.COMMENT for node in elided):
+        all_shown = {node.name for node in sources} == set(rule.sources)
+        if not sensitive and not any(
+            n.shape is Shape.COMMENT for n in (given if all_shown else given + tops)
+        ):
             return
-        public = {
-            side
-            for top, _ in entries
-            if top.name not in copies
-            for _, n in top.walk()
-            for side in (n.before, n.after)
-        }
-        for copy, span in copied:
-            self._replacements.append((span, copy, SENSITIVE if sensitive else HIDDEN))
-            if sensitive and source != "values":
-                sides = {
-                    side
-                    for _, node in copy.walk()
-                    if node.shape is not Shape.COMMENT
-                    for side in (node.before, node.after)
-                }
-                self._secrets.learn([side.strip('"') for side in sides - public - {UNKNOWN, SENSITIVE}])
+        self._replacements += [(span, node, SENSITIVE if sensitive else HIDDEN) for node, span in copied]
+        if sensitive and rule.same_shape:
+            public = _sides([node for node in tops if node.name not in rule.targets]) | {UNKNOWN, SENSITIVE}
+            self._secrets.learn([side.strip('"') for side in _sides([node for node, _ in copied]) - public])
 
     def masked(self, lines: list[str]) -> list[str]:
         kept: list[str | None] = list(lines)
@@ -76,4 +71,16 @@ def _is_opaque(node: Attribute) -> bool:
 
 
 def _is_sensitive(node: Attribute) -> bool:
-    return any(side.startswith("(sensitive") for side in (node.before, node.after))
+    return node.before.startswith(_SAYS_SENSITIVE) or node.after.startswith(_SAYS_SENSITIVE)
+
+
+def _with_descendants(nodes: list[Attribute]) -> list[Attribute]:
+    found = list(nodes)
+    for node in found:
+        found += node.children
+    return found
+
+
+def _sides(nodes: list[Attribute]) -> set[str]:
+    values = (node for node in _with_descendants(nodes) if node.shape is not Shape.COMMENT)
+    return {side for node in values for side in (node.before, node.after)}

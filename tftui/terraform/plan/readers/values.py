@@ -15,7 +15,7 @@ Value = Any
 Paths = bool | dict[str | int, "Paths"]
 """A set of paths into a value, as a tree. True is the whole value."""
 
-_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_ESCAPES = {raw: f"\\{letter}" for raw, letter in zip('"\\\n\r\t\a\b\f\v', '"\\nrtabfv', strict=True)}
 _UNUSUAL = re.compile(r'["\\]|[^ -~]')
 _UNUSUAL_IN_LINE = re.compile(r"[^ -~\t]")
 
@@ -96,7 +96,9 @@ def visible(line: str) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
+    """As Go quotes it, which is how Terraform writes values, and the keys in addresses of 0.13."""
     character = match[0]
-    if character in _ESCAPES:
-        return _ESCAPES[character]
-    return character if character.isprintable() else character.encode("unicode_escape").decode()
+    if character in _ESCAPES or character.isprintable():
+        return _ESCAPES.get(character, character)
+    code = ord(character)
+    return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"

@@ -1,0 +1,145 @@
+"""Takes a plan through a redactor, for the secrets that nobody marked sensitive."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import accumulate, pairwise
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from tftui.terraform.plan.model import BLANKS, HIDDEN, MASKS, UNKNOWN, Attribute, Change, Mark, Plan, Shape
+
+Rewrite = Callable[[str], str]
+Nodes = tuple[Attribute, ...]
+
+_NEVER_SECRET = BLANKS | {UNKNOWN, *MASKS, "true", "false", "null"}
+# Whatever their name: `max_password_age = 90`, `authorization = "AWS_IAM"`, `token_bound_cidrs`.
+_SETTING = re.compile(r'-?\d{1,5}|\d{1,8}00|"(?:[A-Z]{2,12}(?:_[A-Z]{2,12}){1,3}|[\d.]{7,15}/\d\d?)"')
+_LABELS = frozenset({"name", "key", '"name"', '"key"', "Name", "Key"})
+_DIFFERS = " (differs)"
+# A pattern could run on from one text into the next across mere white space.
+_SEPARATOR = "\n;\n"
+
+
+def scrub_plan(plan: Plan, scrub: Rewrite) -> Plan:
+    """`scrub` sees each value as `name = value`, so that it can judge a value by its name.
+
+    The raw text is dropped: the same values must not get out a second way.
+    """
+    texts: dict[str, str] = {}
+    untouched = _scrubbed(plan, lambda text: texts.setdefault(text, text))
+    if not (suspects := _suspects(list(texts), scrub)):
+        return untouched
+    texts.update((text, scrub(text)) for text in suspects)
+    return _scrubbed(plan, lambda text: texts.get(text) or scrub(text))
+
+
+def rewrite_plan(plan: Plan, line: Rewrite, text: Rewrite, nodes: Callable[[Nodes, str], Nodes]) -> Plan:
+    """Every string of a plan, rewritten. `nodes` also gets an output's name, which its value lacks."""
+
+    def rewritten(changes: Iterable[Change], *, named: bool = False) -> tuple[Change, ...]:
+        return tuple(
+            Change(
+                line(change.address),
+                change.action,
+                change.deposed and line(change.deposed),
+                change.reason and line(change.reason),
+                change.moved_from and line(change.moved_from),
+                change.import_id and line(change.import_id),
+                nodes(change.attributes, change.address if named else ""),
+                tuple(map(line, change.forced_by)),
+            )
+            for change in changes
+        )
+
+    return replace(
+        plan,
+        changes=rewritten(plan.changes),
+        drift=rewritten(plan.drift),
+        outputs=rewritten(plan.outputs, named=True),
+        invocations=tuple(map(line, plan.invocations)),
+        diagnostics=tuple(map(line, plan.diagnostics)),
+        notes=tuple(map(line, plan.notes)),
+        tool_version=line(plan.tool_version),
+        lock_file=text(plan.lock_file),
+        text="",
+    )
+
+
+def _suspects(texts: list[str], scrub: Rewrite) -> list[str]:
+    """The texts that one pass over them all alters. A secret found late is so known to the early ones."""
+    whole = _SEPARATOR.join(texts)
+    if (result := scrub(whole)) == whole:
+        return []
+    before, after = whole.split("\n"), result.split("\n")
+    if len(before) != len(after):
+        return texts
+    starts = accumulate(((text + _SEPARATOR).count("\n") for text in texts), initial=0)
+    spans = zip(texts, pairwise(starts), strict=True)
+    return [text for text, (start, end) in spans if before[start:end] != after[start:end]]
+
+
+def _scrubbed(plan: Plan, scrub: Rewrite) -> Plan:
+    return rewrite_plan(plan, scrub, scrub, lambda nodes, name: _attributes(nodes, name, scrub))
+
+
+def _attributes(nodes: Nodes, parent: str, scrub: Rewrite) -> Nodes:
+    """The same tuple, if nothing in it is secret."""
+    edited: list[Attribute] = []
+    for index, node in enumerate(nodes):
+        name = node.name.strip('"') or parent
+        new = node
+        if node.shape is Shape.HEREDOC:
+            new = _heredoc(node, name, scrub)
+        elif node.children and (children := _attributes(node.children, name, scrub)) is not node.children:
+            new = replace(node, children=children)
+        if node.before or node.after:
+            new = _sides(new, name, scrub)
+            # In `env { name = "DB_PASSWORD", value = "…" }` the telling name is a sibling's value.
+            for label in nodes if name in ("value", "Value") else ():
+                if label.name in _LABELS:
+                    new = _sides(new, (label.after or label.before).strip('"'), scrub)
+        if (key := scrub(node.name)) != node.name:
+            new = replace(new, name=key)
+        if new is not node:
+            edited = edited or list(nodes)
+            alike = new.before == new.after and node.before != node.after
+            edited[index] = replace(new, after=new.after + _DIFFERS) if alike else new
+    return tuple(edited) or nodes
+
+
+def _sides(node: Attribute, name: str, scrub: Rewrite) -> Attribute:
+    before, after = _value(name, node.before, scrub), _value(name, node.after, scrub)
+    return (
+        node if before == node.before and after == node.after else replace(node, before=before, after=after)
+    )
+
+
+def _value(name: str, value: str, scrub: Rewrite) -> str:
+    if value in _NEVER_SECRET or _SETTING.fullmatch(value):
+        return value
+    prefix = f"{name} = "
+    result = scrub(prefix + value)
+    return result[len(prefix) :] if result.startswith(prefix) else HIDDEN
+
+
+def _heredoc(node: Attribute, name: str, scrub: Rewrite) -> Attribute:
+    """Lines are scrubbed together, because a private key is known by its first line."""
+    texts = [line.before or line.after for line in node.children]
+    results = scrub("\n".join(texts)).split("\n") if texts else []
+    # Only the name can make this value look secret. It differs by name, as a scrubber may remember it.
+    probe = f'"probe-{crc32(name.encode()) % 100_000}"'
+    if len(results) != len(texts) or _value(name, probe, scrub) != probe:
+        before = "" if node.mark is Mark.ADDED else HIDDEN
+        after = node.after or ("" if node.mark is Mark.REMOVED else HIDDEN)
+        return replace(node, before=before, after=after, shape=Shape.VALUE, children=())
+    if results == texts:
+        return node
+    lines = list(zip(node.children, results, strict=True))
+    removed = {result: line.before for line, result in lines if line.mark is Mark.REMOVED}
+    children = []
+    for line, result in lines:
+        alike = line.mark is Mark.ADDED and removed.get(result, line.after) != line.after
+        after = line.after and result + _DIFFERS * alike
+        children.append(replace(line, before=line.before and result, after=after))
+    return replace(node, children=tuple(children))
