@@ -100,8 +100,8 @@ def damage(document, chance):
     return document
 
 
-def damaged(chance):
-    conditions, status, metadata = chance.choice(STORIES)
+def damaged(story, chance):
+    conditions, status, metadata = story
     return damage(terraform(*conditions, spec=SPEC, status=STATUS | status, **METADATA, **metadata), chance)
 
 
@@ -117,9 +117,9 @@ def test_odd_pods_and_events_are_read_as_far_as_they_go():
 
 async def test_odd_or_missing_fields_are_never_fatal(kind):
     chance, proposed = random.Random(kind), set()
-    for _ in range(60):
+    for story in STORIES * 10:
         scene = Scene(kind)
-        scene.put(damaged(chance), (LEASES, lease()))
+        scene.put(damaged(story, chance), (LEASES, lease()))
         async with scene.bench as bench:
             stack = await scene.stack()
             details = await bench.inspector.details(stack)
