@@ -15,7 +15,7 @@ _READ_SIZE = 65536
 _GATHER_SECONDS = 0.01
 _LONGEST_SIZE_LINE = 1024
 
-_parser_of = attrgetter("stream._httpcore_stream._stream._connection._h11_state")
+_parser_of = attrgetter("stream.inner._httpcore_stream._stream._connection._h11_state")
 
 
 async def whole_lines(pieces: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:

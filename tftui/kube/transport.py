@@ -111,7 +111,7 @@ class Transport:
             await asyncio.sleep(delay)
 
     async def _exchange(
-        self, pool: httpx.AsyncHTTPTransport, call: Call, credential: Credential, streamed: bool
+        self, pool: httpx.AsyncBaseTransport, call: Call, credential: Credential, streamed: bool
     ) -> httpx.Response:
         started = time.monotonic()
         async with asyncio.timeout(self._request_timeout):
@@ -150,7 +150,7 @@ class Transport:
         chosen = None if call.is_endless else self._request_timeout
         return chosen or call.patience or self._timeouts.answer
 
-    async def _pool_for(self, credential: Credential) -> httpx.AsyncHTTPTransport:
+    async def _pool_for(self, credential: Credential) -> httpx.AsyncBaseTransport:
         """A new certificate needs new connections. Those of the one before it may finish their work."""
         if credential.certificate != self._certificate:
             self._pools.append(open_pool(self._endpoint, credential.certificate, credential.key))

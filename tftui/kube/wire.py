@@ -11,20 +11,23 @@ from tftui.text.safe import one_line
 
 # httpx tries to import its own command line, which doubles its cost wherever click is installed.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+# sniffio only tells trio from asyncio. Where it is missing, httpx searches for it many times a request.
+sys.modules.setdefault("sniffio", None)  # type: ignore[arg-type]
 
 import httpx  # noqa: E402
+
+from tftui.kube.lanes import Lanes  # noqa: E402
 
 __all__ = ["NETWORK_ERRORS", "NOT_SENT_ERRORS", "describe", "httpx", "open_pool"]
 
 NETWORK_ERRORS = (httpx.RequestError, httpx.InvalidURL, OSError)
 NOT_SENT_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL)
 
-# Each stream holds a connection, so a cap on them would let logs starve requests. Idle ones are dropped
-# before a silent link is noticed, so that the next attempt does not pick a dead one.
+# Idle connections are dropped before a silent link is noticed, so that the next attempt picks no dead one.
 _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=15)
 
 
-class _Pool(httpx.AsyncHTTPTransport):
+class _Lane(httpx.AsyncHTTPTransport):
     """httpx puts no time limit on a SOCKS handshake, and lets that library's own errors through."""
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -38,7 +41,7 @@ class _Pool(httpx.AsyncHTTPTransport):
             raise
 
 
-def open_pool(endpoint: Endpoint, certificate: bytes = b"", key: bytes = b"") -> httpx.AsyncHTTPTransport:
+def open_pool(endpoint: Endpoint, certificate: bytes = b"", key: bytes = b"") -> Lanes:
     try:
         httpx.URL(endpoint.url)
         proxy = httpx.Proxy(endpoint.proxy) if endpoint.proxy else None
@@ -46,7 +49,8 @@ def open_pool(endpoint: Endpoint, certificate: bytes = b"", key: bytes = b"") ->
         raise ConfigError("the server or its proxy is not a valid address") from None
     if proxy and proxy.url.scheme == "https":
         proxy.ssl_context = tls_context(Endpoint(endpoint.proxy, endpoint.authority, endpoint.insecure))
-    return _Pool(verify=tls_context(endpoint, certificate, key), proxy=proxy, limits=_LIMITS)
+    context = tls_context(endpoint, certificate, key)
+    return Lanes(lambda: _Lane(verify=context, proxy=proxy, limits=_LIMITS))
 
 
 def describe(error: BaseException) -> str:

@@ -57,6 +57,10 @@ class Redactor:
     def learn_text(self, text: str) -> None:
         self._discover(text)
 
+    def learn_document(self, obj: dict[str, Any], paths: tuple[str, ...]) -> None:
+        """What `document` would mask is from now on masked in any text."""
+        walk(obj, paths, partial(self._learn_leaf, paths))
+
     def text(self, text: str) -> str:
         """The same lines, without their secrets."""
         spans = self._spans(text) if len(text) >= SHORTEST_SECRET else None
@@ -77,7 +81,7 @@ class Redactor:
         loses only its user info and query.
         """
         paths = tuple(paths)
-        walk(obj, paths, partial(self._learn_leaf, paths))
+        self.learn_document(obj, paths)
         return walk(obj, paths, self._mask_leaf)
 
     def _placeholder(self, value: str) -> str:

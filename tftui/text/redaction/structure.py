@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
+from functools import cache
 from typing import Any
 
 from tftui.text.redaction.judgement import Secrecy, secrecy
@@ -49,6 +50,7 @@ def last_applied(value: object) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
+@cache
 def _parse(path: str, role: Role = Role.MASKED) -> _Rule:
     steps = tuple(path.removeprefix("url:").replace("[]", "").split("."))
     return steps, Role.URL if path.startswith("url:") else role
