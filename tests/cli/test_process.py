@@ -8,12 +8,14 @@ import signal
 import stat
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from tests.support.cli import spawn, tftui
 from tests.support.waiting import wait_for
 from tftui.demo.terraform.script import Script
+from tftui.store.history import History
 
 TOKEN = "ghp_" + "a1B2c3" * 6
 
@@ -55,7 +57,8 @@ def test_record_keeps_a_dead_runners_log_and_flushes_when_stopped(stage, namespa
         script.noise, script.hold_at = ("second run",), "plan"
         assert tftui("reconcile", "db", "--yes", "--no-wait").status == 0
         logs.expect("out", "second run")
-        wait_for(lambda: recorder.text("err").count("run started") == 2, "the second run")
+        with closing(History.open(stage.cluster.identity.server, "admin")) as history:
+            wait_for(lambda: "second run" in str(history.log(history.runs()[0].id)), "the second run")
         assert recorder.end(signal.SIGTERM)[:2] == (0, "")
     script.hold_at = None
     stage.settle(db)

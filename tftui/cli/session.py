@@ -57,7 +57,11 @@ def on_bench(command: Callable[[Call, Workbench], Awaitable[int]]) -> Callable[[
             task = loop.create_task(work())
             call.interrupts.cancel = lambda: loop.call_soon_threadsafe(task.cancel)
             try:
-                return loop.run_until_complete(task)
+                with suppress(KeyboardInterrupt):
+                    return loop.run_until_complete(task)
+                # It may have been raised in another task, and the command must still say what stands.
+                task.cancel()
+                return task.result() if task.done() else loop.run_until_complete(task)
             except asyncio.CancelledError:
                 raise KeyboardInterrupt from None
             finally:
