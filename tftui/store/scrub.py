@@ -2,7 +2,8 @@
 
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -17,6 +18,8 @@ _LONGEST_LINE = 16_384
 _LONGEST_BLOCK = 200
 _OPEN_LOGS = 256
 
+_compact = json.JSONEncoder(separators=(",", ":")).encode
+
 
 class Scrubber:
     def __init__(self, redactor: Redactor) -> None:
@@ -27,9 +30,11 @@ class Scrubber:
     def records(self, records: Sequence[object]) -> list[bytes]:
         """Each as JSON. The first pass learns, so that a secret in one is removed from all."""
         trees = msgspec.to_builtins(records)
-        self._scrub(trees)
+        # Most texts come many times in a batch, and each pass reads them once.
+        _mapped(trees, cache(self._text))
+        scrub = cache(self._text)
         # Unlike msgspec, json can write an ID that is not valid Unicode.
-        return [json.dumps(self._scrub(tree, _IDENTITY), separators=(",", ":")).encode() for tree in trees]
+        return [_compact(_mapped(tree, scrub, _IDENTITY)).encode() for tree in trees]
 
     def log(self, run_id: str, lines: Sequence[LogLine], start: int) -> list[bytes]:
         """Each line as JSON. A PEM block or a heredoc may have begun in the run's previous batch."""
@@ -44,20 +49,24 @@ class Scrubber:
                 self._context[run_id] = (start + len(lines), texts[opening:])
             if len(self._context) > _OPEN_LOGS:
                 del self._context[next(iter(self._context))]
-        origins = {origin: self._scrub(origin) for origin in {line.origin for line in lines}}
+        origins = {origin: self._text(origin) for origin in {line.origin for line in lines}}
         return [
             msgspec.json.encode((_shorten(text), line.time, clean(line.level), origins[line.origin]))
             for line, text in zip(lines, redacted[-len(lines) :], strict=True)
         ]
 
-    def _scrub(self, node: Any, spared: frozenset[str] = frozenset()) -> Any:
-        if isinstance(node, str):
-            return self._redactor.text(clean(node))
-        if isinstance(node, dict):
-            return {key: value if key in spared else self._scrub(value) for key, value in node.items()}
-        if isinstance(node, list | tuple):
-            return [self._scrub(item) for item in node]
-        return node
+    def _text(self, text: str) -> str:
+        return self._redactor.text(clean(text))
+
+
+def _mapped(node: Any, change: Callable[[str], str], spared: frozenset[str] = frozenset()) -> Any:
+    if isinstance(node, str):
+        return change(node)
+    if isinstance(node, dict):
+        return {key: value if key in spared else _mapped(value, change) for key, value in node.items()}
+    if isinstance(node, list | tuple):
+        return [_mapped(item, change) for item in node]
+    return node
 
 
 def _shorten(text: str) -> str:
