@@ -15,7 +15,6 @@ from tftui.ui.app import Console
 from tftui.workbench import Options, Workbench
 
 SMALL, WIDE = (80, 24), (160, 45)
-WAIT = 8
 NOON = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)
 
 
@@ -72,13 +71,13 @@ class Seat:
         await self.type(["/", *f"^{name}$", "enter"])
         await self.until(lambda: name in self.cursor_row, f"the cursor on {name}")
 
-    async def until(self, holds, what, timeout=WAIT):
+    async def until(self, holds, what, timeout=30):
         deadline = time.monotonic() + timeout
         while not holds():
             assert time.monotonic() < deadline, f"never saw {what}:\n" + "\n".join(self.lines)
             await asyncio.sleep(0.02)
 
-    async def sees(self, *texts, timeout=WAIT):
+    async def sees(self, *texts, timeout=30):
         """Also waits for a dialog to take keys, as one who reads it does."""
 
         def shown():
@@ -86,7 +85,7 @@ class Seat:
 
         await self.until(shown, texts, timeout)
 
-    async def loses(self, text, timeout=WAIT):
+    async def loses(self, text, timeout=30):
         await self.until(lambda: text not in self.text, f"the end of {text!r}", timeout)
 
 

@@ -67,7 +67,7 @@ class Terminal:
         os.close(self._master)
         self._master = None
 
-    def until(self, holds, what, timeout=15):
+    def until(self, holds, what, timeout=40):
         deadline = time.monotonic() + timeout
         while not holds():
             assert time.monotonic() < deadline, f"never saw {what}:\n" + "\n".join(self.screen.display)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from enum import Enum
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct, structs
@@ -17,8 +17,6 @@ from tftui.model.evidence import LogLine
 from tftui.model.stack import Ref
 from tftui.terraform.plan import Plan, dump_plan, load_plan
 from tftui.text.redaction import Redactor
-from tftui.text.redaction.judgement import is_random
-from tftui.text.redaction.structure import Role, last_applied, walk
 from tftui.text.safe import clean
 from tftui.text.times import EPOCH
 
@@ -26,7 +24,6 @@ T = TypeVar("T")
 
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC)
 _SHORTEST_CUT_LINE = 100
-_URL_PATH = re.compile(r'https?://[^/\s"]++([^\s"]*)')
 _CUT = re.compile(r"\.\.\.(?: \(x\d+\))?\Z")
 
 
@@ -42,25 +39,9 @@ class Scrubber:
         return cast("T", self._rewrite(record, self._field))
 
     def document(self, document: Document, paths: Iterable[str] = ()) -> Document:
-        url_parts: list[str] = []
-
-        def cleaned(text: str) -> str:
-            url_parts.extend(_random_url_parts(text))
-            return without_output_values(clean(text))
-
         # Cleaning can join the halves of a secret, so it comes first.
-        document, paths = self._rewrite(document, cleaned), tuple(paths)
-        if url_parts:
-            walk(document, paths, partial(self._learn_url_parts, paths))
-        return self._redactor.document(document, paths)
-
-    def _learn_url_parts(self, paths: tuple[str, ...], leaf: object, role: Role, _name: str) -> None:
-        """A webhook's credential is its path, which an HTTP error may quote without the host."""
-        if role is Role.DROPPED:
-            walk(last_applied(leaf), paths, partial(self._learn_url_parts, paths))
-        elif role is Role.MASKED:
-            for part in _random_url_parts(str(leaf)):
-                self._redactor.learn(part)
+        cleaned = self._rewrite(document, lambda text: without_output_values(clean(text)))
+        return self._redactor.document(cleaned, paths)
 
     def dossier(self, dossier: Dossier) -> Dossier:
         status = dossier.facts.status
@@ -111,11 +92,6 @@ class Scrubber:
             fields = node.__struct_fields__
             return type(node)(**{name: self._rewrite(getattr(node, name), text) for name in fields})
         return _sane(node) if isinstance(node, datetime) else node
-
-
-def _random_url_parts(text: str) -> list[str]:
-    addresses = _URL_PATH.findall(text) if "://" in text else ()
-    return [part for path in addresses for part in re.split("[/?&=]", path) if is_random(part)]
 
 
 def _sane(moment: datetime) -> datetime:

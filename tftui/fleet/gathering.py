@@ -1,7 +1,7 @@
 """Gathers all that diagnosis can use about one object. What cannot be read becomes a gap, never an error."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,7 +9,7 @@ from tftui.controllers.adapter import Adapter
 from tftui.errors import TftuiError
 from tftui.model.evidence import Event, Evidence, Lock, LogLine, Pod
 from tftui.model.plans import Standing
-from tftui.model.stack import Phase, Stack
+from tftui.model.stack import Observation, Phase, Stack
 from tftui.terraform.plan import plan_summary
 
 if TYPE_CHECKING:
@@ -30,12 +30,12 @@ class Gathering:
     async def evidence(self, now: datetime) -> Evidence:
         inspector, stack, attempt = self._inspector, self._stack, self._attempt
         events, (pods, runner_log), controller_log, lock, plan, observations = await asyncio.gather(
-            attempt(inspector.events(stack), list[Event]()),
+            self._read(inspector.events, list[Event]()),
             self._last_run(),
-            attempt(inspector.controller_log(stack), list[LogLine]()),
+            self._read(inspector.controller_log, list[LogLine]()),
             self._lock(),
             self._waiting_plan(),
-            attempt(self._adapter.examine(stack), []),
+            self._read(self._adapter.examine, list[Observation]()),
         )
         inputs = last_good = None
         if stack.has(Phase.FAILED):
@@ -56,6 +56,10 @@ class Gathering:
             last_good=last_good,
             gaps=tuple(dict.fromkeys((*self._gaps, *unchecked))),
         )
+
+    async def _read(self, reader: Callable[[Stack], Awaitable[T]], otherwise: T) -> T:
+        """Begins the reading itself, so that a task cancelled before its start leaves none behind."""
+        return await self._attempt(reader(self._stack), otherwise)
 
     async def _attempt(self, reading: Awaitable[T], otherwise: T) -> T:
         try:

@@ -43,6 +43,7 @@ class Sightings:
         self._verdicts: dict[Ref, Pass] = {}
         self._warnings: defaultdict[Ref, dict[Key, tuple[str, Event]]] = defaultdict(dict)
         self._warned: dict[Key, Ref] = {}
+        self._asked_about: set[Ref] = set()
         self._heard = asyncio.Event()
         self._events_denied = False
         self.log_problem = ""
@@ -55,7 +56,14 @@ class Sightings:
         return self._events_denied and bool(self.log_problem)
 
     async def observe(self, lookout: Lookout) -> None:
-        self._lookout = lookout
+        # A new scope lists everything again, and has been told nothing yet.
+        self._lookout, self._events_denied, self.log_problem = lookout, False, ""
+        for picture in (self._warnings, self._warned, self.agents):
+            picture.clear()
+        if lookout.live:
+            self._note_problem(self._log.problem)
+        else:
+            self._verdicts.clear()
         events_readable, _, _ = await asyncio.gather(
             lookout.mirror(Query(EVENTS, lookout.namespace, fields="type=Warning"), self._on_events),
             # The operator puts no label on these Deployments, so no selector can narrow the list.
@@ -63,6 +71,7 @@ class Sightings:
             self.follow_log() if lookout.live else self._read_log(),
         )
         self._events_denied = not events_readable
+        self.touch(self._asked_about)
 
     async def follow_log(self) -> None:
         self._log.follow()
@@ -77,12 +86,14 @@ class Sightings:
 
     def forget(self, ref: Ref) -> None:
         self._verdicts.pop(ref, None)
+        self._asked_about.discard(ref)
 
     def verdict(self, ref: Ref) -> Pass | None:
         return self._verdicts.get(ref)
 
     def failure(self, subject: HcpObject, now: datetime) -> Pass | None:
         """The log decides. Events stand in where it is silent about the object, or has been lost."""
+        self._asked_about.add(subject.ref)
         verdict = self._verdicts.get(subject.ref)
         if verdict is None or self.log_problem:
             warning = self._warning(subject, now)

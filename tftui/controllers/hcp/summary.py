@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from tftui.controllers.adapter import Kind
-from tftui.controllers.freezes import read_freezes
+from tftui.controllers.freezes import broken_freezes, read_freezes
 from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.controllers.hcp.passes import UNAUTHORIZED, Pass
@@ -94,7 +94,11 @@ def summarise(
         attempts=failure.attempts if failure else 0,
         freezes=freezes,
         doubtful=subject.is_queued,
-        observations=(*work.observations, *(_armed(subject) if held_up else ())),
+        observations=(
+            *work.observations,
+            *(_armed(subject) if held_up else ()),
+            *broken_freezes(freezes, subject.paused),
+        ),
     )
 
 

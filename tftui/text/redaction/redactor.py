@@ -24,6 +24,7 @@ _LOGIN = r"(?<=://)(?!git@)(?:[^/]+|[^/:@]+:(?!\d+/)[^@]{1,200})(?=@)"
 # `ref` selects a revision of a module's source.
 _PARAMETER = r"(?<![^&])(?!ref=)([^&=]*+=|)([^&]+)"
 # A word or a quoted string, and the name that it is assigned to, if any.
+_URL_PATH = r'https?://[^/\s"]++([^\s"]*)'
 _PIECE = (
     r"""(?:([\w.-]{1,100}+)["']?(?: *+= *+|: ++|(?<=["']):))?+(?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s"']++))"""
 )
@@ -152,6 +153,10 @@ class Redactor:
             self._mask_url(value)
         elif role in (Role.MASKED, Role.ENCODED):
             self._learn(value, name)
+            # A webhook's credential is its path, which an HTTP error may quote without the host.
+            for path in pattern(_URL_PATH).findall(value[:_LONGEST_VALUE]) if "://" in value else ():
+                for part in filter(is_random, pattern("[/?&=]").split(path)):
+                    self.learn(part)
             # A script, a flag or a block of HCL: the secret may be any one of its words.
             if pattern(r"""[\s"'=]""").search(value.rstrip("=")):
                 for key, *texts in pattern(_PIECE).findall(value[:_LONGEST_VALUE]):
