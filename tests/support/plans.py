@@ -109,14 +109,14 @@ def field(number, value):
     return varint(number << 3 | 2) + varint(len(data)) + data
 
 
-def binary_resource(address, action, *values, marked_before=(), forced=()):
+def binary_resource(address, action, *values, marked_before=(), forced=(), drift=False):
     """`action` is its number in the file. Paths are top-level attribute names."""
     change = field(1, action) + b"".join(
         field(2, field(1, msgspec.msgpack.encode(value))) for value in values
     )
     change += b"".join(field(3, field(1, field(1, name))) for name in marked_before)
     paths = b"".join(field(11, field(1, field(1, name))) for name in forced)
-    return field(3, field(13, address) + field(9, change) + paths)
+    return field(18 if drift else 3, field(13, address) + field(9, change) + paths)
 
 
 def binary(*fields, version="1.9.8"):

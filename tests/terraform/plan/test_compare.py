@@ -98,6 +98,7 @@ def text_update(body, address="a.b"):
     [
         ('~ x = [\n- "a",\n# (2 unchanged elements hidden)\n+ "a",\n]', ["a", "b", "c"], ["b", "c", "a"]),
         ('~ x = [\n+ "c",\n# (2 unchanged elements hidden)\n- "c",\n]', ["a", "b", "c"], ["c", "a", "b"]),
+        ('~ x = [\n- "a",\n] -> "b"', ["a"], "b"),
         ("~ x = 1 -> 0.0000001", 1, 1e-07),
         ("~ x = 1 -> 10000000000000000000000", 1, 1e22),
         ('~ x = "a" -> "warm"', "a", "[red]warm"),

@@ -126,6 +126,19 @@ def test_the_unmarked_new_side_of_a_forced_replacement_is_covered():
     assert "new blocks are hidden" in plan.notes[0]
 
 
+def test_a_plan_file_hides_what_an_old_state_left_unmarked():
+    old = {"id": "x-1", "content": TRACE}
+    forgotten = binary_resource("a.forgotten", 8, old)
+    vanished = binary_resource("a.vanished", 5, old, drift=True)
+    unrefreshed = binary_resource(
+        "kubernetes_secret.db", 5, {"data": {"k": f"other-{TRACE}"}, "type": "Opaque"}
+    )
+    plan = read_plan(binary(forgotten, vanished, unrefreshed))
+    assert TRACE not in repr(plan)
+    assert {'id = "x-1"', '- id = "x-1"', '- type = "Opaque"'} <= set(shown(plan))
+    assert "forgotten or vanished" in plan.notes[0]
+
+
 def test_text_hides_a_providers_copy_and_its_echoes_also_in_the_raw_text():
     copy = f"""\
       ~ input  = {{

@@ -146,10 +146,10 @@ def _evident_differences(old: Change, new: Change) -> Iterator[str]:
 
 def _new_values(change: Change, other: Change) -> dict[str, str]:
     """By path, a value that `change` brings in and `other` evidently does not."""
-    held: defaultdict[tuple[str, Shape], set[str]] = defaultdict(set)
+    held: defaultdict[str, set[str]] = defaultdict(set)
     opaque = set()
     for path, node in _leaves(other):
-        held[path, node.shape].add(_bare(node.after))
+        held[path].add(_bare(node.after))
         if node.after not in BLANKS and _OPAQUE.search(node.after):
             opaque.add(path)
     leaves = list(_leaves(change))
@@ -163,7 +163,7 @@ def _new_values(change: Change, other: Change) -> dict[str, str]:
             continue
         if opaque.intersection(["", *accumulate(path.split("."), "{}.{}".format)]):
             continue
-        values = held.get((path, node.shape))
+        values = held.get(path)
         # Below the top, a path that the other form lacks may only be spelled or nested differently.
         if value not in values if values else node.name == path and path.isidentifier() and path not in named:
             missing[path] = one_line(node.after, 120)

@@ -78,7 +78,7 @@ class Attribute(Struct, frozen=True, array_like=True, gc=False):
 
     def walk(self, parent: str = "") -> "Iterator[tuple[str, Attribute]]":
         """This node and all below it, each with its dotted path. List elements share their list's path."""
-        name = self.name.strip('"')
+        name = self.name.strip('"') or self.name
         path = f"{parent}.{name}" if parent and name else parent or name
         yield path, self
         for child in self.children:

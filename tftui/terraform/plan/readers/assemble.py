@@ -20,12 +20,6 @@ from tftui.terraform.plan.saved import single_line
 _FINGERPRINT_KEY = os.urandom(16)
 
 PARTIAL_NOTE = "This plan leaves part of the configuration out (-target, -exclude or deferred changes)."
-_UNMARKED_NOTE = (
-    "Values are hidden: this version's plan file does not mark every secret. The plan as text shows them."
-)
-_NEW_BLOCKS_NOTE = (
-    "Values in a replacement's new blocks are hidden: the plan file does not mark secrets there."
-)
 
 
 class Trust(Enum):
@@ -33,7 +27,17 @@ class Trust(Enum):
 
     ALL = "all"
     OLD_BLOCKS = "old blocks"
+    ID = "id"
     NONE = "none"
+
+
+_HIDDEN_NOTES = {
+    Trust.NONE: "Values are hidden: this version's plan file does not mark every secret. "
+    "The plan as text shows them.",
+    Trust.OLD_BLOCKS: "Values in a replacement's new blocks are hidden: "
+    "the plan file does not mark secrets there.",
+    Trust.ID: "Values of forgotten or vanished objects are hidden: the plan file may not mark secrets there.",
+}
 
 
 class Decoded(Struct, gc=False):
@@ -60,10 +64,9 @@ def assemble(
     """`plan`, with its changes filled in."""
     # Drift also lists resources that were only moved.
     drift = [item for item in drift if item.change.action is not Action.NO_OP]
-    everything = (*changes, *drift, *outputs)
     secrets = Secrets()
     secrets.learn(sensitive_values)
-    for item in everything:
+    for item in (*changes, *drift, *outputs):
         secrets.learn(item.before, item.marks)
         secrets.learn(item.after, item.marks)
     # A plan file lists the data sources that leave the state. Nothing is destroyed, and `show` omits them.
@@ -73,21 +76,20 @@ def assemble(
         if item.change.action is not Action.DELETE or not mode_of(item.change.address)
     ]
     resources = [_resource(item, secrets) for item in changes]
-    notes = plan.notes
-    if any(item.trust is Trust.NONE and not item.change.is_idle for item in everything):
-        notes += (_UNMARKED_NOTE,)
-    elif any(
-        item.trust is Trust.OLD_BLOCKS and _hides_values(change)
-        for item, change in zip(changes, resources, strict=True)
-    ):
-        notes += (_NEW_BLOCKS_NOTE,)
+    drifted = [_resource(item, secrets) for item in drift]
+    results = [_output(item, secrets) for item in outputs]
+    distrusted = {
+        item.trust
+        for item, change in zip((*changes, *drift, *outputs), (*resources, *drifted, *results), strict=True)
+        if item.trust is not Trust.ALL and _hides_values(change)
+    }
     return replace(
         plan,
         changes=in_order(resources),
-        drift=in_order(_resource(item, secrets) for item in drift),
-        outputs=in_order(_output(item, secrets) for item in outputs),
+        drift=in_order(drifted),
+        outputs=in_order(results),
         invocations=tuple(sorted(map(single_line, plan.invocations))),
-        notes=notes,
+        notes=(*plan.notes, *(note for trust, note in _HIDDEN_NOTES.items() if trust in distrusted)),
         tool_version=single_line(plan.tool_version),
     )
 
@@ -99,6 +101,8 @@ def _resource(item: Decoded, secrets: Secrets) -> Change:
     before, after = _masked_members(item.before, marks, secrets), _masked_members(item.after, marks, secrets)
     if item.trust is Trust.NONE:
         before, after = names_only(before), names_only(after)
+    elif item.trust is Trust.ID and before:
+        before = names_only(before) | {"id": before.get("id")}
     elif item.trust is Trust.OLD_BLOCKS:
         after = hide_new_blocks(before, after)
     if item.change.action is Action.FORGET:
@@ -113,7 +117,7 @@ def _resource(item: Decoded, secrets: Secrets) -> Change:
 
 
 def _hides_values(change: Change) -> bool:
-    return any(node.after == HIDDEN for attribute in change.attributes for _, node in attribute.walk())
+    return any(HIDDEN in (node.before, node.after) for top in change.attributes for _, node in top.walk())
 
 
 def _output(item: Decoded, secrets: Secrets) -> Change:

@@ -9,13 +9,14 @@ from io import BytesIO
 
 import msgspec
 
-from tftui.terraform.plan.addresses import mode_of
+from tftui.terraform.plan.addresses import mode_of, type_of
 from tftui.terraform.plan.describe import REASONS
 from tftui.terraform.plan.errors import MAX_BYTES, Problem, UnreadablePlanError, too_large
 from tftui.terraform.plan.model import Action, Change, Form, Plan
 from tftui.terraform.plan.readers.assemble import PARTIAL_NOTE, Decoded, Trust, assemble, version_numbers
+from tftui.terraform.plan.readers.masking import SCHEMA_SECRETS
 from tftui.terraform.plan.readers.protobuf import Message
-from tftui.terraform.plan.readers.values import NOT_YET_KNOWN, Paths, Value, literal, path_tree
+from tftui.terraform.plan.readers.values import NOT_YET_KNOWN, Paths, Value, literal, path_tree, union
 from tftui.text.safe import clean, one_line
 
 _FORMAT = 3
@@ -103,12 +104,12 @@ def _plan(message: Message, lock_file: str) -> Plan:
     return assemble(
         plan,
         changes=[_resource(change, trust) for change in message.messages(3)],
-        drift=[_resource(change, trust) for change in message.messages(18)],
+        drift=[_resource(change, trust, is_drift=True) for change in message.messages(18)],
         outputs=[_output(output, trust) for output in message.messages(4)],
     )
 
 
-def _resource(message: Message, trust: Trust) -> Decoded:
+def _resource(message: Message, trust: Trust, *, is_drift: bool = False) -> Decoded:
     address = message.text(13) or _old_address(message)
     body = message.message(9)
     action = _ACTIONS.get(body.number(1), Action.UNKNOWN)
@@ -127,9 +128,13 @@ def _resource(message: Message, trust: Trust) -> Decoded:
     # When an attribute forces a replacement, only the old side has the schema's marks.
     if trust is Trust.ALL and (message.has(11) or change.reason == "replace_because_cannot_update"):
         trust = Trust.OLD_BLOCKS
+    # A refresh adds the schema's marks. Without one, they are those of whichever version wrote the state.
+    if trust is Trust.ALL and (action is Action.FORGET or (is_drift and action is Action.DELETE)):
+        trust = Trust.ID
     if action is Action.UNKNOWN:
         trust = Trust.NONE
-    return Decoded(change, *_sides(body, action), _marks(body), trust, list(map(_path, message.messages(11))))
+    marks = union(_marks(body), dict.fromkeys(SCHEMA_SECRETS.get(type_of(address), ()), True))
+    return Decoded(change, *_sides(body, action), marks, trust, list(map(_path, message.messages(11))))
 
 
 def _output(message: Message, trust: Trust) -> Decoded:

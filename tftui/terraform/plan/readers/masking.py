@@ -25,6 +25,24 @@ COPIES = {
     "random_shuffle": Copy(("input",), ("result",), False),
 }
 
+# By resource type: what common providers call sensitive. After `plan -refresh=false`, a plan file has
+# only the marks that the state had, and a state last written before Terraform 1.8 has none of these.
+SCHEMA_SECRETS = {
+    "aws_iam_access_key": ("secret", "ses_smtp_password_v4"),
+    "aws_secretsmanager_secret_version": ("secret_string", "secret_binary"),
+    "aws_ssm_parameter": ("value",),
+    "azurerm_key_vault_secret": ("value",),
+    "google_secret_manager_secret_version": ("secret_data",),
+    "kubernetes_secret": ("data", "binary_data"),
+    "kubernetes_secret_v1": ("data", "binary_data"),
+    "local_file": ("sensitive_content",),
+    "local_sensitive_file": ("content", "content_base64"),
+    "random_password": ("result", "bcrypt_hash"),
+    "tls_private_key": ("private_key_pem", "private_key_pem_pkcs8", "private_key_openssh"),
+    "vault_generic_secret": ("data", "data_json"),
+    "vault_kv_secret_v2": ("data", "data_json"),
+}
+
 # Shorter strings turn up by chance, and hiding `tcp` or `1` everywhere would leave nothing to review.
 _SHORTEST_WHOLE = 4
 _SHORTEST_PART = 8
