@@ -48,6 +48,12 @@ HEALTHY = {
     "a resource's name": '  - resource "aws_sns_topic" "oomkilled" {\n',
     "a command line": "terraform init -backend-config=secret_suffix=shop\n",
     "a conflict": '{"level":"error","error":"the object has been modified; please apply your changes"}',
+    "a check's message": "Warning: Check block assertion failed\n\nError: AccessDenied\n",
+    "old bare outputs": "Apply complete!\n\nOutputs:\n\nhelp = see\nError: AccessDenied\n\nKilled\n",
+    "instance keys": '# null_resource.a["Error: signal: killed"]:\nnull_resource.oomkilled["x509: a"]\n',
+    "a pulled image": 'Normal  Pulled  Container image "a" already present on machine\n',
+    "a wrapper's debug line": "2026/03/02 09:00:00 [DBUG] directory already exists, checking it\n",
+    "prefixed progress": "shop  oomkilled: Creating...\nshop  Plan: 1 to add\nshop  Done\n",
     "exit code 2": "Plan: 1 to add, 0 to change, 0 to destroy.\nError: Terraform exited with code 2.\n",
 }
 
@@ -78,6 +84,10 @@ def test_an_error_that_a_later_run_got_over_is_only_a_note():
         ("helm_release.a: Still creating...\nError: context deadline exceeded\n", "helm-release-timeout"),
         ("Error: creating widget w-4031429409: novel\n", "unrecognised"),
         ("aws_vpc.a: Creating... Error: ExpiredToken\n", "credentials-expired"),
+        ("Apply complete!\n\nOutputs:\n\na = b\n$ tofu plan\nError: Cycle: a, b\n", "dependency-cycle"),
+        ("Warning: Deprecated\n\nUse another.\n\nFailed to save state: novel\n", "state-write-failed"),
+        ("gitrepository/a  True  stored artifact\ngitrepository/b  False  novel\n", "source-fetch-failed"),
+        ("Error: Cycle: aws_sns_topic.oomkilled, aws_sns_topic.b\n", "dependency-cycle"),
         ("rpc error: code = Unknown desc = novel\n", "unrecognised"),
         ("Error:\xa0Invalid\xa0index\n", "configuration-invalid"),
         ("Error: creating disk: you have reached the account's disk limit\n", "cloud-quota-exceeded"),
@@ -129,6 +139,42 @@ def test_the_missing_permission_stays_in_a_long_summary_and_the_request_id_does_
 def test_the_source_that_an_error_quotes_is_not_read_as_the_error():
     text = 'Error: Novel mistake\n\n  on main.tf line 2, in locals:\n   2:   a = "no space left on device"\n'
     assert causes(explained(text)) == ["configuration-invalid"]
+
+
+def test_a_value_that_an_error_in_the_code_quotes_is_not_read_as_the_error():
+    text = 'Error: Invalid function argument\n\nInvalid value: cannot convert "no space left on device".\n'
+    assert causes(explained(text)) == ["configuration-invalid"]
+
+
+@pytest.mark.parametrize(
+    "spelling", ["StatusCode={}", "status code: {}", "HTTP {}", "got {}", "({})", '"code":{},']
+)
+@pytest.mark.parametrize(
+    ("status", "cause"),
+    [
+        (401, "credentials-missing"),
+        (403, "cloud-permission-denied"),
+        (429, "cloud-rate-limited"),
+        (4031, "unrecognised"),
+    ],
+)
+def test_an_http_status_is_understood_however_it_is_spelt(spelling, status, cause):
+    assert causes(explained(f"Error: reading widget {spelling.format(status)} from the shop")) == [cause]
+
+
+def test_words_that_healthy_runs_use_are_an_error_only_beside_a_failure():
+    assert explained("The lock table already exists.")[0].severity == "warning"
+    assert explained("failed to create the lock table: it already exists")[0].severity == "error"
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [("backend.hcl", "backend-misconfigured"), (".terraform.lock.hcl", "lockfile-mismatch")],
+)
+def test_the_file_that_a_syntax_error_is_in_tells_whose_it_is(file, cause):
+    assert causes(explained(f"Error: Unsupported argument\n\n  on {file} line 1:\n\nNo such thing.")) == [
+        cause
+    ]
 
 
 def test_a_timeout_is_helms_only_if_helm_was_waiting():

@@ -134,6 +134,11 @@ DRESSES = {
     "ci": lambda error: "".join(
         f"2026-03-02T09:00:00.1234567Z {line}\r\n" for line in framed(error).splitlines()
     ),
+    "prefix and no frame": lambda error: "".join(
+        f"level=error msg={line}\n"
+        for line in [*textwrap.wrap(f"Error: {error}", 60, break_on_hyphens=False), "", "Stopped."]
+    ),
+    "colour without escapes": lambda error: framed(error).replace("\x1b", ""),
     "unknown prefix": lambda error: "".join(f"deploy(eu) ~ {line}\n" for line in framed(error).splitlines()),
 }
 

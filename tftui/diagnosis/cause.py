@@ -38,7 +38,7 @@ class Rule(Struct, frozen=True):
     """A text that must be there in just this case."""
     platform: str = ""
     everyday: bool = False
-    """Healthy runs say this too, so outside an error it counts only beside a word of trouble."""
+    """Healthy runs say this too, so outside an error it counts only beside a word of failure."""
     decisive: bool = False
     """In an error's heading it settles the matter: the rest may quote any value of the user's."""
 

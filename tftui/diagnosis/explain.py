@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from tftui.diagnosis.changes import change_findings
 from tftui.diagnosis.passages import PassageReader
+from tftui.diagnosis.pasted import mend
 from tftui.diagnosis.reading import read_passages
 from tftui.errors import TftuiError
 from tftui.model.evidence import RunInputs
@@ -35,7 +36,7 @@ def _read(file: BinaryIO, name: str, *, versions: bool) -> tuple[PassageReader, 
     empty = True
     for block in stream_text(file):
         empty = empty and not block.strip()
-        reader.feed(strip_ci_prefixes(block.removesuffix("\n")))
+        reader.feed(mend(strip_ci_prefixes(block.removesuffix("\n"))))
         if versions and len(providers) < _PROVIDERS_KEPT:
             found = versions_from_log(clean(block))
             terraform = found.terraform or terraform

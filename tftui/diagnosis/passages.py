@@ -69,7 +69,8 @@ class PassageReader:
         self._count = 0
         self._step = self._record = self._warning = self._heredoc = ""
         self._boxed = self._in_frame = self._in_source = self._in_debug = False
-        self._heredoc_indented = self._partial_plan = self._in_outputs = self._after_text = False
+        self._heredoc_indented = self._partial_plan = False
+        self._in_outputs = self._in_bare_output = self._after_text = False
 
     def feed(self, text: str, *, failed: bool = False) -> None:
         """Read whole lines. `failed` says that the text is known to begin with an error."""
@@ -138,9 +139,13 @@ class PassageReader:
         """Before 0.14, outputs were printed bare over many lines. An error is set off by a gap or a frame."""
         follows, self._after_text = self._after_text, bool(line)
         if line == "Outputs:":
-            self._in_outputs, self._open = True, None
-        elif self._in_outputs and line and not shapes.VALUE.match(line):
-            self._in_outputs = follows and line.isascii() and not line.startswith('{"')
+            self._in_outputs, self._in_bare_output, self._open = True, False, None
+        elif self._in_outputs and shapes.VALUE.match(line):
+            self._in_bare_output |= bool(shapes.BARE_OUTPUT.match(line))
+        elif self._in_outputs and line.strip(" ]})"):
+            moved_on = shapes.NO_OUTPUT.match(line) or shapes.PROGRESS.match(line)
+            set_off = not follows and line.startswith("Error")
+            self._in_outputs = self._in_bare_output and not moved_on and not set_off
             return self._in_outputs
         return False
 
@@ -219,7 +224,7 @@ class PassageReader:
         elif self._in_debug and not shapes.SENTENCE.match(line):
             self._asides.append(text[:_ASIDE_LIMIT])
             return
-        elif not current or self._has_ended(current):
+        elif not current or self._has_ended(current, text):
             self._begin(Tone.PLAIN)
         self._add(line)
 
@@ -230,9 +235,12 @@ class PassageReader:
             return False
         return len(passage.prose) == 1 and not self._boxed and text.startswith("Error: ")
 
-    def _has_ended(self, passage: Passage) -> bool:
+    def _has_ended(self, passage: Passage, text: str) -> bool:
         if passage.tone is Tone.WARNING:
-            return self._boxed or passage.size > _PARAGRAPH_LIMIT
+            # Without a frame, nothing marks the end of a warning but a change of subject.
+            after_body = len(passage.prose) > 1 and not passage.quoted[-1].strip()
+            moved_on = after_body and bool(shapes.TELLS_OF_FAILURE.match(text))
+            return self._boxed or moved_on or passage.size > _PARAGRAPH_LIMIT
         return passage.size > (_PARAGRAPH_LIMIT if passage.tone is Tone.PLAIN else _PASSAGE_LIMIT)
 
     def _milestone(self, text: str) -> bool:

@@ -19,6 +19,7 @@ from msgspec import Struct
 
 _GAP = re.compile(r"(\*|\{\w+\})")
 _FOLD = bytes.maketrans(b"'`\n", b'"" ')
+_RESOURCE_NAME = re.compile(r"(_[a-z0-9]{1,40}+\.)[a-z_][\w-]*+(?=[\s,:\[]|$)(?! line \d)")
 _STATUS = (
     r"(?:\b(?:status ?(?:code)?|(?:error)?code|error|http(?:/[\d.]{1,3}+)?|response|returned|received|got)"
     r'[\s:="(\[]{0,5}+|^|: |[(\[])NNN(?![\w-]|\.\d)'
@@ -50,7 +51,9 @@ class Hit(Struct, frozen=True):
 def subject(lines: str) -> Subject:
     """Line breaks stay in the text, as the ends of sentences, and match a space."""
     text = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
-    return Subject(text, _fold(text), len(text.partition("\n")[0]))
+    # What a user calls a resource says nothing about the error.
+    folded = _RESOURCE_NAME.sub(lambda name: name[1].ljust(len(name[0]), "-"), _fold(text))
+    return Subject(text, folded, len(text.partition("\n")[0]))
 
 
 def find(phrases: str, searched: Subject) -> list[Hit]:

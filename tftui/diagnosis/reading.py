@@ -21,12 +21,13 @@ _QUOTES = 4
 _SAYS_NOTHING = re.compile(
     r"\W*+(?:(?:.{0,60}?exit(?:ed with)? (?:status|code):? \d+"
     r"|reconcil\w+ (?:failed|error|in progress)[^:]{0,60}"
+    r"|unable to determine underlying exit code.*"
     r"|initializing|terraform planning|applying|not available|(?:error )?(?:running|applying) \w+)\W*+)*+",
     re.IGNORECASE,
 )
+_FAILURE = re.compile(r"error|fail|fatal|unable|exception|could ?n.?t|cannot|status ?code")
 _TROUBLE = re.compile(
-    r"error|fail|fatal|unable|exceeded|refused|denied|forbidden|timed out|timeout|did not|not ready"
-    r"|exception|could ?n.?t|cannot|status ?code|\bfalse\b"
+    rf"{_FAILURE.pattern}|exceeded|refused|denied|forbidden|timed out|timeout|did not|not ready"
 )
 _NEARBY = 150
 _RETRY = re.compile(r"\bretrying\b|will retry|probe failed")
@@ -54,11 +55,12 @@ def read_text(
 def read_passages(reader: PassageReader, source: str, ref: Ref | None, setting: str = "") -> list[Lead]:
     failures: list[Lead] = []
     doubts: list[Lead] = []
-    # What calls itself an error comes before what merely has the words.
-    for passage in sorted(reader.passages(), key=lambda found: found.tone not in ERRORS):
-        match = match_passage(passage, setting)
-        if not match:
-            continue
+    matched = [
+        (passage, match) for passage in reader.passages() if (match := match_passage(passage, setting))
+    ]
+    # What calls itself an error comes first. Loose paragraphs may be parts of one, so the heaviest leads.
+    matched.sort(key=lambda pair: (0, 0) if pair[0].tone in ERRORS else (1, -pair[1].weight))
+    for passage, match in matched:
         lead = _lead(passage, match, source, ref)
         if _is_failure(passage, match):
             failures.append(lead)
@@ -80,7 +82,7 @@ def _is_failure(passage: Passage, match: Match) -> bool:
     text = match.searched.folded
     if match.rule and match.rule.everyday:
         near = max(0, match.hit.start - _NEARBY), match.hit.end + _NEARBY
-        return passage.tone is Tone.PLAIN and bool(_TROUBLE.search(text, *near)) and not _RETRY.search(text)
+        return passage.tone is Tone.PLAIN and bool(_FAILURE.search(text, *near)) and not _RETRY.search(text)
     if match.weight > Weight.SPECIFIC:
         return True
     sure = match.weight is Weight.SPECIFIC or (passage.tone is Tone.PLAIN and _TROUBLE.search(text))
@@ -90,6 +92,8 @@ def _is_failure(passage: Passage, match: Match) -> bool:
 def _is_worth_a_note(passage: Passage, match: Match) -> bool:
     if passage.tone is not Tone.ASIDE:
         return match.weight >= Weight.WRAPPER
+    if match.rule and match.rule.everyday and not _FAILURE.search(match.searched.folded):
+        return False
     return match.weight >= (Weight.SYMPTOM if "failed" in match.searched.folded else Weight.SPECIFIC)
 
 

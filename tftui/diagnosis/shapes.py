@@ -10,6 +10,7 @@ FAILURE = re.compile(
 )
 WRAPPED_FAILURE = re.compile(r"error [a-z]|rpc error: ")
 FAILED_STEP = re.compile(r"error [a-z]+ing |rpc error: ")
+TELLS_OF_FAILURE = re.compile(r".{0,60}?(?:\berror\b|[Ff]ailed to )")
 SENTENCE = re.compile(r"!!!|\* |[A-Z][a-z]++ [a-z]")
 CRASH = re.compile(r"panic: |fatal error: |Stack trace from the ")
 KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b")
@@ -41,13 +42,16 @@ VALUE = re.compile(
     r'|[\s+~<=/-]*+(?:resource|data) "[^"]*+" "[^"]*+" \{'
     r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
 )
+BARE_OUTPUT = re.compile(r'[\w-]++ = (?!["\[{(<\d]|true$|false$|to\w++\()')
+NO_OUTPUT = re.compile(r'Refreshing Terraform state|An execution plan|[╷❯➜]|\{"|\S{0,80}?[$#%>] ')
 HEREDOC = re.compile(r"<<([-~]?)([A-Z]{2,10})(?: #.{0,40})?$")
 PLACE = re.compile(r"on (\S.{0,300}? line \d+)(?:, in (.{1,200}?))?:?$")
 ADDRESS = re.compile(r"with (\S.{0,300}),$")
 SOURCE_LINE = re.compile(r"\d+:(?: |$)|[├│|]")
 BLOCK_HEADER = re.compile(r"\d+:\s++(?:resource|data|provider|module|provisioner|backend|terraform|cloud)\b")
 NEW_THOUGHT = re.compile(
-    r"\* |[A-Z][a-z]++(?: [A-Za-z]++){0,2}:\s|status code: |(?:The|An?|This|Could) |[\w-]++: \("
+    r"\* |[A-Z][a-z]++(?: [A-Za-z]++){0,2}:\s|status code: "
+    r"|(?:reason|status|type|observedGeneration): |(?:The|An?|This|Could) |[\w-]++: \("
 )
 # A Windows path has `\n` too, but goes on in lower case.
 ESCAPED = re.compile(r'\\"|\\n(?![a-z])')

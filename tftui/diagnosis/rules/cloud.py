@@ -58,6 +58,7 @@ CAUSES = (
                 """,
                 Weight.WRAPPER,
                 unless="client-side throttling | rate_limit | client rate limiter",
+                everyday=True,
             ),
             Rule("#429", unless="quota | limit * reached | limitexceeded"),
             Rule("requeststhrottled", platform="Azure"),
@@ -108,6 +109,7 @@ CAUSES = (
                     deadline exceeded | rate limiter | quota project | limits were exceeded
                     number of attempts | retries
                 """,
+                everyday=True,
             ),
         ),
         same=("quota",),
@@ -224,7 +226,7 @@ CAUSES = (
             Rule(
                 """
                 deadline exceeded | timed out | timeout while | context has been cancelled | timeout after
-                timeout
+                ; timeout | : timeout | timeout of
                 """,
                 within="waiting for | waiting on | waiting to | polling | wait for",
                 unless="awaiting headers | dial tcp | i/o timeout | handshake timeout | plugin to start",

@@ -66,6 +66,7 @@ CAUSES = (
                 """,
                 Weight.EXACT,
             ),
+            Rule("cycle: *, ", Weight.EXACT, spelt=" Cycle: "),
         ),
         same=("wording",),
     ),

@@ -60,6 +60,7 @@ CAUSES = (
                 Weight.WRAPPER,
                 within="token | credential | session | secret | password | api key",
                 unless="certificate",
+                everyday=True,
             ),
         ),
         same=("platform",),

@@ -99,7 +99,8 @@ CAUSES = (
                 failed to download module | could not download module | error accessing remote module registry
                 failed to retrieve available versions for module | ^module not found
                 error downloading modules | unresolvable module version constraint
-                unreadable module directory | module not installed | looking up module versions
+                unreadable module directory | module not installed
+                working dir * from source * does not exist | looking up module versions
                 ^module has no versions | module version requirements have changed | failed to install module
                 failed to get module | error loading module | no versions found for module
                 no matching version * for module | error getting module | no available version of module

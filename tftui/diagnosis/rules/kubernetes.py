@@ -184,7 +184,8 @@ CAUSES = (
             Rule(
                 """
                 timed out waiting for the condition | context deadline exceeded
-                would exceed context deadline | resource not ready | deadlineexceeded
+                would exceed context deadline | resource not ready | failed: timed out | timed out waiting for
+                deadlineexceeded
                 """,
                 within="""
                     helm | release | installation failed | uninstallation | pre-delete | post-delete

@@ -69,8 +69,10 @@ CAUSES = (
         (
             Rule(
                 """
-                violates podsecurity | forbidden by podsecurity | violates pod security
-                violates the pod security | unable to validate against any security context constraint
+                violates podsecurity | securitycontext.*: invalid value: * must be in the ranges
+                forbidden: not usable by user or serviceaccount | forbidden by podsecurity
+                violates pod security | violates the pod security
+                unable to validate against any security context constraint
                 unable to validate against any pod security policy | podsecuritypolicy: unable to
                 has runasnonroot and image | runasuser breaks non-root policy
                 no providers available to validate pod | must set securitycontext.

@@ -99,11 +99,14 @@ CAUSES = (
                 state file does not have a "version" attribute | decoding state file failed
                 decoding state file version failed | failed to parse terraform state
                 unable to decode * state | error reading state: * syntax | corrupted state | corrupt state
-                invalid state file | unsupported state file format | error decoding state
-                failed to decode state | state is corrupt
-                checksum calculated for the state stored in s3 does not match | state file is corrupt
-                duplicate resource instance in state | instance * appears multiple times in the state
-                version in the state file is | invalid resource instance data in state | failed to parse state
+                invalid state file | state file claims to have been written by | state * is not valid json
+                checksum * failed for state | state * checksum mismatch | state file is empty
+                malformed state | could not read state version | state file * is invalid
+                unsupported state file format | error decoding state | failed to decode state
+                state is corrupt | checksum calculated for the state stored in s3 does not match
+                state file is corrupt | duplicate resource instance in state
+                instance * appears multiple times in the state | version in the state file is
+                invalid resource instance data in state | failed to parse state
                 state file has invalid syntax | state file field * has invalid value
                 md5 does not match * state
             """),
@@ -180,8 +183,9 @@ CAUSES = (
         (Step("Plan again, and review the new plan.", "replan"),),
         (
             Rule("""
-                saved plan is stale | plan's name in the secret are not matched | plan file * is stale
-                plan is no longer valid | plan was generated * different state
+                saved plan is stale | plan file contains a state with a differing lineage | stale plan
+                plan was created * state * changed | plan's name in the secret are not matched
+                plan file * is stale | plan is no longer valid | plan was generated * different state
                 plan file can no longer be applied | saved plan does not match
                 no plan secrets found for plan | pending plan * does not match secret
                 error getting plan secret | plan was created against an older state
@@ -224,13 +228,15 @@ CAUSES = (
             ),
             Rule(
                 """
-                nosuchbucket | bucket doesn't exist | bucket does not exist | containernotfound
-                resourcegroupnotfound | resourcenotfound | storage account * not found | bucketregionerror
-                permanentredirect | authorizationheadermalformed | invalidbucketname
-                required field is not set | missing region value | invalid region | invalid aws region
-                region must be set | statuscode: 301 | specified resource does not exist
-                specified container does not exist | missing required value
-                no configuration has been provided | http://localhost/ | namespaces "*" not found
+                nosuchbucket | failed to resolve service endpoint | invalid endpoint | invalidendpoint
+                custom endpoint * was not a valid uri | illegallocationconstraint | accountisdisabled
+                bucket doesn't exist | bucket does not exist | containernotfound | resourcegroupnotfound
+                resourcenotfound | storage account * not found | bucketregionerror | permanentredirect
+                authorizationheadermalformed | invalidbucketname | required field is not set
+                missing region value | invalid region | invalid aws region | region must be set
+                statuscode: 301 | specified resource does not exist | specified container does not exist
+                missing required value | no configuration has been provided | http://localhost/
+                namespaces "*" not found
                 """,
                 Weight.STAGE,
                 within=_BACKEND,
@@ -251,7 +257,9 @@ CAUSES = (
             ),
             Rule(
                 """
-                ^variables not allowed | ^unsupported argument | ^missing required argument | ^invalid value
+                ^variables not allowed | ^incorrect attribute value type | ^unsupported block type
+                ^function calls not allowed | ^unsupported argument | ^missing required argument
+                ^invalid value
                 """,
                 Weight.EXACT,
                 within='backend " | ^terraform initializing the backend | -backend-config | <empty> line',
@@ -287,7 +295,7 @@ CAUSES = (
                 "^unsupported argument",
                 Weight.EXACT,
                 within=".hcl line | .tfbackend line | .tfvars line | .conf line | .config line",
-                unless="terragrunt.hcl | .tftest.hcl",
+                unless=".lock.hcl | terragrunt.hcl | .tftest.hcl",
                 decisive=True,
             ),
         ),

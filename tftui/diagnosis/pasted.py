@@ -1,0 +1,54 @@
+"""Undoes what wrappers and clipboards do to Terraform's output, where the damage has no fixed shape."""
+
+import re
+from itertools import islice
+
+# Colour codes whose escape character was dropped or replaced. `[1m0s elapsed]` is none.
+_LAME_COLOUR = re.compile(
+    r"(?:[\ufffd←␛]|\^\[|\\(?:e|033|x1b|u001b))?(?<!\x1b)"
+    r"\[(?:[0-4]|[39]\d)(?:;\d{1,3}){0,4}m(?!\d{1,2}s|\]| el)"
+)
+_LAME_RESET = re.compile(r"\[0m(?<!\x1b\[0m)")
+# Terraform starts a line with each of these, so whatever stands before one is a prefix.
+_LINE_STARTS = (
+    "Error: ",
+    "Error applying plan",
+    "Error refreshing state",
+    "Initializing the backend",
+    "Plan: ",
+)
+_MEANINGFUL = re.compile(
+    r'\[(?:TRACE|DEBUG|INFO|WARN)\]|-exec\):|[{\\]|\["|"@?level"| = |level=(?:debug|trace)'
+)
+_DIGITS = str.maketrans("123456789", "000000000")
+_LONGEST_PREFIX = 160
+_TRIES = 3
+
+
+def mend(text: str) -> str:
+    if _LAME_RESET.search(text):
+        text = _LAME_COLOUR.sub("", text)
+    if not (prefix := _prefix(text)):
+        return text
+    return "\n".join(line[len(prefix) :] if _has(prefix, line) else line for line in text.split("\n"))
+
+
+def _prefix(text: str) -> str:
+    """What stands before one of Terraform's lines and before the next as well, with its digits zeroed."""
+    for start in _LINE_STARTS:
+        for found in islice(re.finditer(start, text), _TRIES):
+            before = text[max(0, found.start() - _LONGEST_PREFIX) : found.start()].rpartition("\n")[2]
+            prefix = before.partition("│")[0].translate(_DIGITS)
+            if len(before) == _LONGEST_PREFIX or _MEANINGFUL.search(prefix) or not re.search(r"\w\w", prefix):
+                continue
+            end = text.find("\n", found.end()) + 1
+            following = text[end : end + 2 * _LONGEST_PREFIX].partition("\n")[0] if end else ""
+            if following.strip() and start not in following and _has(prefix, following):
+                return prefix
+    return ""
+
+
+def _has(prefix: str, line: str) -> bool:
+    """An empty line may have only the start of the prefix: `level=error`, without `msg=`."""
+    head = line[: len(prefix)].translate(_DIGITS)
+    return head == prefix or (2 * len(head) > len(prefix) and prefix.startswith(head))
