@@ -71,15 +71,31 @@ async def test_write_keys_do_nothing_in_a_log_or_the_filter():
         assert seat.app.screen is seat.app.main
 
 
-async def test_a_write_needs_one_object_not_a_whole_cause():
+async def test_a_write_on_a_cause_of_several_objects_asks_which():
     async with demo() as seat:
         await seat.press("j", "s")
-        await seat.sees("This cause has 6 objects")
-        await seat.press("enter")
-        await seat.sees("Expired credentials", "ledger")
+        await seat.sees("Which object?", "payments/ledger")
+        await seat.press("j", "enter")
+        await seat.sees("Suspend analytics/warehouse")
+
+
+async def test_a_cause_opens_to_its_objects():
+    async with demo() as seat:
+        await seat.press("j", "enter")
+        await seat.sees("NAMESPACE", "Expired credentials", "ledger")
         assert "platform vpc" not in seat.text
         await seat.press("escape")
         await seat.sees("Causes")
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"), [("ledger", "Causes"), ("kms", "NAMESPACE"), ("waf", "NAMESPACE")]
+)
+async def test_filtering_the_causes_by_a_name_leads_to_that_very_object(name, heading):
+    async with demo() as seat:
+        await seat.type(["/", *name, "enter"])
+        await seat.sees(heading, f"/{name} ─")
+        assert [ref.name for ref in seat.app.main.lists.selected_refs] == [name]
 
 
 async def test_read_only_offers_no_write_and_refuses_each():

@@ -13,7 +13,7 @@ from textual.message import Message
 from tftui.errors import TftuiError, UsageError
 from tftui.model.proposal import Action
 from tftui.model.stack import Stack
-from tftui.text.safe import one_line, plural
+from tftui.text.safe import one_line
 from tftui.ui.commands import BY_NAME, COMMANDS, SCREEN_GROUPS, WRITE
 from tftui.ui.connection import Connection
 from tftui.ui.flows.desk import Desk
@@ -182,29 +182,36 @@ class Dispatcher:
 
         self._desk.ask(Notice(title, lines))
 
-    def _target(self) -> Stack:
-        """A write is bound to this very object, so a row of several has none."""
-        stack, count = self._lists.selected, len(self._lists.selected_refs)
-        if count > 1:
-            raise UsageError(f"This cause has {plural(count, 'object')}: open it with enter, and choose one")
-        if stack is None:
+    async def _on_one_object(self, flow: Callable[[Desk, Stack], Awaitable[None]]) -> None:
+        """A write is bound to one very object, so a row of several asks which."""
+        from tftui.ui.screens.simple import Choose
+
+        stacks = self._lists.stacks(self._lists.selected_refs)
+        if not stacks:
             raise UsageError("No object is selected")
-        return stack
+
+        async def choose_and_run() -> None:
+            options = {f"{stack.ref} ({stack.ref.kind})": stack for stack in stacks}
+            chosen = await self._desk.ask(Choose("Which object?", options)) if stacks[1:] else stacks[0]
+            if chosen:
+                await flow(self._desk, chosen)
+
+        await self._start(choose_and_run)
 
     async def _write(self, action: Action) -> None:
         from tftui.ui.flows.writes import write
 
-        await self._start(partial(write, self._desk, self._target(), action))
+        await self._on_one_object(partial(write, action=action))
 
     async def _state(self) -> None:
         from tftui.ui.flows.writes import state_by_hand
 
-        await self._start(partial(state_by_hand, self._desk, self._target()))
+        await self._on_one_object(state_by_hand)
 
     async def _git(self) -> None:
         from tftui.ui.flows.writes import change_for_git
 
-        await self._start(partial(change_for_git, self._desk, self._target()))
+        await self._on_one_object(change_for_git)
 
     async def _freeze(self) -> None:
         from tftui.ui.flows.freezes import freeze_or_thaw

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec import structs
 from textual.app import ComposeResult
 from textual.containers import Container
 
@@ -98,9 +99,7 @@ class Lists(Container):
         self.active.placeholder = self._placeholder()
         self.objects.update({ref: self._wants(ref) for ref in changed}, hold=hold)
         if self.view == "causes":
-            self.causes.show(
-                [item for item in self._bench.causes.grouped() if self._wants_cause(item)], hold=hold
-            )
+            self.causes.show(self._filtered_causes(), hold=hold)
 
     def _display(self) -> None:
         self.causes.display, self.objects.display = self.view == "causes", self.view == "objects"
@@ -111,9 +110,19 @@ class Lists(Container):
             return False
         return not self.filter_text or self._filter((stack,), "")
 
-    def _wants_cause(self, finding: Finding) -> bool:
-        text = f"{finding.title} {finding.summary} {finding.cause}"
-        return not self.filter_text or self._filter(self.stacks((*finding.objects, *finding.blocked)), text)
+    def _filtered_causes(self) -> list[Finding]:
+        """A row keeps those of its objects that match, by their own words or by the cause's."""
+        if not self.filter_text:
+            return self._bench.causes.grouped()
+        rows = []
+        for finding in self._bench.causes.grouped():
+            text = f"{finding.title} {finding.summary} {finding.cause}"
+            matching = tuple(
+                stack.ref for stack in self.stacks(finding.objects) if self._filter((stack,), text)
+            )
+            if matching or (not finding.objects and self._filter((), text)):
+                rows.append(structs.replace(finding, objects=matching))
+        return rows
 
     def _placeholder(self) -> str:
         link = self._fleet.link

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from tftui.errors import TftuiError
 from tftui.model.proposal import Action
+from tftui.model.stack import Flag
 from tftui.ui.commands import BY_NAME
 from tftui.ui.flows.desk import Desk
 from tftui.ui.lists import Lists
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from tftui.ui.panes.pane import Pane
     from tftui.ui.widgets.prompt import Completions
 
+_USUAL = ("open", "filter", "view", "runner-log", "plan", "bundle")
+_IF_ROOM = ("timeline", "dependencies", "yaml", "command")
 _LOGS = ("runner-log", "controller-log")
 # What the state of an object calls for comes first; the rest is always possible.
 _URGENT_WRITES = (
@@ -144,6 +147,9 @@ class Navigation:
             self.lists.set_filter(text)
         except TftuiError as error:
             self._desk.messages.complain(error)
+        # A healthy or blocked object has no row of its own, and is still what was looked for.
+        if self.lists.view == "causes" and self.lists.objects.keys and text and not self.lists.causes.keys:
+            self.show_view("objects")
 
     def _filter_as_typed(self, text: str) -> None:
         with suppress(TftuiError):
@@ -171,40 +177,20 @@ class Navigation:
         self._screen.set_focus(prompt.field)
 
     def hints(self, width: int, *, with_writes: bool) -> Text:
-        def hint(name: str, label: str = "") -> Hint:
-            return self._desk.keymap.key(name), label or BY_NAME[name].hint
+        def named(*names: str) -> list[Hint]:
+            return [(self._desk.keymap.key(name), labels.get(name, BY_NAME[name].hint)) for name in names]
 
         stack, pane = self.lists.selected, self.focused_pane
-        alone = len(self.lists.selected_refs) == 1
-        offered = (
-            self._desk.bench.writer.offers(stack)
-            if with_writes and stack and alone and not self.in_log
-            else ()
+        labels = {"view": "all objects" if self.lists.view == "causes" else "causes"}
+        offered = set(
+            self._desk.bench.writer.offers(stack) if with_writes and stack and not self.in_log else ()
         )
-        urgent = [hint(action) for action in _URGENT_WRITES if action in offered]
-        others = [hint(action) for action in _OTHER_WRITES if action in offered]
+        if stack and not stack.has(Flag.ARMED):
+            offered.discard(Action.WITHDRAW)
+        urgent = [action for action in _URGENT_WRITES if action in offered]
         if pane:
-            own = [*map(hint, pane.HINTS), *pane.OWN_HINTS]
-            hints = [
-                hint("back"),
-                *urgent,
-                hint("filter", "search"),
-                *own,
-                hint("full-screen"),
-                hint("copy"),
-                hint("save"),
-            ]
-            return hints_line(hints, width, [hint("help")])
-        view = hint("view", "all objects" if self.lists.view == "causes" else "causes")
-        hints = [
-            *urgent,
-            hint("open"),
-            hint("filter"),
-            view,
-            hint("runner-log"),
-            hint("plan"),
-            hint("bundle"),
-            *others,
-        ]
-        hints += [hint(name) for name in ("timeline", "dependencies", "yaml", "command")]
-        return hints_line(hints, width, [hint("help"), hint("quit")])
+            labels["filter"] = "search"
+            own = [*named("back", *urgent, "filter", *pane.HINTS), *pane.OWN_HINTS]
+            return hints_line([*own, *named("full-screen", "copy", "save")], width, named("help"))
+        others = [action for action in _OTHER_WRITES if action in offered]
+        return hints_line(named(*urgent, *_USUAL, *others, *_IF_ROOM), width, named("help", "quit"))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from msgspec import structs
+
 from tftui.model.finding import Finding, Severity
 from tftui.model.stack import Phase, Ref, Stack
 from tftui.render.findings import SEVERITY_STYLES
@@ -39,8 +41,8 @@ class CauseList(Rows[Key]):
         return self._findings[self.selected] if self.selected else None
 
     def show(self, findings: Sequence[Finding], *, hold: bool) -> None:
-        rows = list(findings)
         followed = self._followed() if hold else None
+        rows = [_led_by(followed.ref, row) if followed else row for row in findings]
         if followed and not any(followed.ref in finding.objects for finding in rows):
             rows.insert(self.cursor, self._remnant(followed))
         self._findings = {(row.signature or row.cause, next(iter(row.objects), None)): row for row in rows}
@@ -96,6 +98,13 @@ class CauseList(Rows[Key]):
             return phase_badge(stack.phase), phase_style(stack.phase)
         word = {Severity.ERROR: "FAIL", Severity.WARNING: "WARN", Severity.INFO: "INFO"}[finding.severity]
         return word, SEVERITY_STYLES[finding.severity]
+
+
+def _led_by(ref: Ref, finding: Finding) -> Finding:
+    """The panes show a row's first object."""
+    if ref not in finding.objects[1:]:
+        return finding
+    return structs.replace(finding, objects=(ref, *(other for other in finding.objects if other != ref)))
 
 
 def _subject(finding: Finding) -> str:
