@@ -236,7 +236,8 @@ class PlanView(ScrollView, can_focus=True):
         self._render_apart(plan)
         return "Rendering…"
 
-    @work(exclusive=True, group="raw text")
+    # Without a description, Textual makes one from the `repr` of the whole plan.
+    @work(exclusive=True, group="raw text", description="Render the plan")
     async def _render_apart(self, plan: Plan) -> None:
         text = await asyncio.to_thread(plan_text, plan, unchanged=True)
         if plan == self._plan:
