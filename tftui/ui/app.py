@@ -63,6 +63,8 @@ class Console(App[None]):
         for look in LOOKS.values():
             self.register_theme(look.theme)
         self.theme = settings.theme
+        self._styled_for = self.theme
+        self.stylesheet.set_variables(self.get_css_variables())
         for name in BUILTIN_THEMES:
             self.unregister_theme(name)
 
@@ -80,9 +82,12 @@ class Console(App[None]):
         await self._connection.close()
 
     async def _take_keys(self) -> None:
-        # Keys typed at launch are meant for the rows, but a dead link must not hold them for long.
+        # Keys typed before any row is drawn are meant for all of them. A dead link must not hold them long.
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.main.has_rows.wait(), _LONGEST_TYPE_AHEAD)
+            async with asyncio.timeout(_LONGEST_TYPE_AHEAD):
+                await self.main.first_rows.wait()
+                if self.keyboard.has_keys:
+                    await self.main.has_rows.wait()
         await self.keyboard.run()
 
     async def on_event(self, event: events.Event) -> None:
@@ -109,6 +114,12 @@ class Console(App[None]):
     def watch_theme(self, name: str) -> None:
         if look := LOOKS.get(name):
             self.ansi_theme_dark = self.ansi_theme_light = look.palette
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Setting a theme and its palette asks for this repeatedly, and each time all CSS is parsed."""
+        if self.theme != self._styled_for:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return {"rule": "grey"}

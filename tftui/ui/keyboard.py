@@ -21,6 +21,11 @@ class Guarded(Protocol):
         """False for input that was typed before the screen could be read."""
 
 
+def _resolve(future: asyncio.Future[None]) -> None:
+    """Textual inspects each callback, which is slow for a built-in such as `set_result`."""
+    future.set_result(None)
+
+
 class Keyboard:
     def __init__(self, app: App[None], deliver: Callable[[events.Event], Awaitable[None]]) -> None:
         self._app = app
@@ -29,6 +34,10 @@ class Keyboard:
 
     def put(self, event: events.Key | events.Paste) -> None:
         self._typed.put_nowait(event)
+
+    @property
+    def has_keys(self) -> bool:
+        return not self._typed.empty()
 
     async def idle(self) -> None:
         await self._typed.join()
@@ -49,12 +58,10 @@ class Keyboard:
         app = self._app
         path: list[MessagePump] = [*(app.focused or app.screen).ancestors_with_self]
         for pump in path:
-            reached = asyncio.Event()
-            if pump.call_later(reached.set):
-                waiting = asyncio.create_task(reached.wait())
+            reached: asyncio.Future[None] = asyncio.Future()
+            if pump.call_later(_resolve, reached):
                 # A widget that is being removed never answers, but its task ends.
                 ending = [pump.task] if pump is not app else []
                 await asyncio.wait(
-                    [waiting, *ending], timeout=_LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED
+                    [reached, *ending], timeout=_LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED
                 )
-                waiting.cancel()

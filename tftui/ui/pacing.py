@@ -22,6 +22,11 @@ class Throttle:
             delay = max(0, self._not_before - time.monotonic())
             self._waiting = asyncio.get_running_loop().call_later(delay, self.now)
 
+    def hurry(self) -> None:
+        """The next request does not wait for the pause to end."""
+        self.cancel()
+        self._not_before = 0
+
     def now(self) -> None:
         self.cancel()
         started = time.monotonic()

@@ -1,5 +1,6 @@
 """Holds the panes: one at a time on a small terminal, five side by side on a wide one."""
 
+import asyncio
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,6 +56,7 @@ class PaneArea(Vertical):
         self._keymap = keymap
         self._stack: Stack | None = None
         self._alone = False
+        self._adding = asyncio.Lock()
         self._tabs = Bar(self._tab_line, id="tabs")
         self._tab_spans: dict[str, range] = {}
         self._grid = Container(id="panes")
@@ -76,10 +78,11 @@ class PaneArea(Vertical):
         return self.panes[name]
 
     async def point_at(self, stack: Stack | None) -> None:
-        self._stack, shown = stack, self.shown
-        for name in shown:
-            if name not in self.panes:
-                await self._add(name)
+        async with self._adding:
+            self._stack, shown = stack, self.shown
+            for name in shown:
+                if name not in self.panes:
+                    await self._add(name)
         self._grid.set_class(len(shown) > 1, "-together")
         for name, pane in self.panes.items():
             pane.display = name in shown

@@ -22,6 +22,7 @@ _NEIGHBOURS_SECONDS = 1
 
 class DetailsPane(TextPane):
     TITLE = "Conditions"
+    AT_HAND = True
 
     async def follow(self, stack: Stack) -> None:
         rest: list[Text] = []
@@ -49,6 +50,7 @@ class DetailsPane(TextPane):
 
 class EventsPane(TextPane):
     TITLE = "Events"
+    COSTLY = True
 
     _events: Sequence[Event] = ()
     _problem = ""

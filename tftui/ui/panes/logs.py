@@ -16,6 +16,7 @@ from tftui.ui.widgets.log_view import MOST_LINES, LogView
 
 class LogPane(LogView, Pane):
     SUFFIX = "log"
+    COSTLY = True
     HINTS: ClassVar[Sequence[str]] = ("follow", "wrap", "timestamps", "previous-container")
     BINDINGS: ClassVar[list[BindingType]] = [bind("previous-container")]
     EMPTY: ClassVar[str]

@@ -20,6 +20,8 @@ from tftui.workbench import Workbench
 
 _log = logging.getLogger(__name__)
 _RETRY_SECONDS = 5
+LINGER_SECONDS = 0.25
+"""How long the cursor stays on a row before it counts as more than passing."""
 
 
 class Pane(Widget):
@@ -31,11 +33,14 @@ class Pane(Widget):
     OWN_HINTS: ClassVar[Sequence[tuple[str, str]]] = ()
     """Keys for the footer that the view binds itself."""
     SUFFIX: ClassVar[str] = "txt"
+    COSTLY: ClassVar[bool] = False
+    """Whether following opens watches or searches a log, which a row that is only passed should not do."""
 
     bench: Workbench
     keymap: Keymap
     stack: Stack | None = None
     _watching = False
+    _caption = ""
 
     async def follow(self, stack: Stack) -> None:
         """Keep the view current until cancelled. A `TftuiError` is shown, and it is called again."""
@@ -62,19 +67,22 @@ class Pane(Widget):
         raise NotImplementedError
 
     def caption(self, *notes: str) -> None:
-        self.border_title = Content(f" {one_line(' · '.join(filter(None, (self.TITLE, *notes))))} ")
+        caption = f" {one_line(' · '.join(filter(None, (self.TITLE, *notes))))} "
+        # Setting it repaints the whole pane.
+        if caption != self._caption:
+            self._caption, self.border_title = caption, Content(caption)
 
     def point_at(self, stack: Stack | None) -> None:
         """Does nothing if it is the same object."""
         if not self._watching or (stack and stack.uid) != (self.stack and self.stack.uid):
             self.stack = stack
-            self.restart()
+            self.restart(LINGER_SECONDS if self._watching and self.COSTLY else 0)
 
-    def restart(self) -> None:
+    def restart(self, delay: float = 0) -> None:
         self._watching = True
         self.caption()
         self.reset()
-        self._keep_following()
+        self._keep_following(delay)
 
     def rest(self) -> None:
         """A hidden pane reads nothing."""
@@ -82,7 +90,9 @@ class Pane(Widget):
         self.workers.cancel_group(self, "follow")
 
     @work(group="follow", exclusive=True)
-    async def _keep_following(self) -> None:
+    async def _keep_following(self, delay: float) -> None:
+        if delay:
+            await asyncio.sleep(delay)
         while True:
             try:
                 return await (self.follow(self.stack) if self.stack else self.follow_fleet())
@@ -99,12 +109,16 @@ class Pane(Widget):
 
 
 class TextPane(TextView, Pane):
+    AT_HAND: ClassVar[bool] = False
+    """Whether `follow` draws before it waits for anything, so that no notice need come first."""
+
     def notice(self, text: str, *, trouble: bool = False) -> None:
         self.show([Text(text, "yellow" if trouble else "dim")])
 
     def reset(self) -> None:
         self.scroll_home(animate=False, immediate=True)
-        super().reset()
+        if not self.AT_HAND:
+            super().reset()
 
     def show_redacted(self, lines: Sequence[Text]) -> None:
         """For lines made from an object's own text. One that held a secret loses its colours."""

@@ -10,14 +10,14 @@ from tftui.model.finding import Finding
 from tftui.model.stack import Phase, Stack
 from tftui.render.findings import finding_lines, gap_lines
 from tftui.render.phases import phase_style
-from tftui.ui.panes.pane import TextPane
+from tftui.ui.panes.pane import LINGER_SECONDS, TextPane
 
-_LINGER_SECONDS = 0.25
 _REVIEW_SECONDS = 30
 
 
 class WhyPane(TextPane):
     TITLE = "Why"
+    AT_HAND = True
 
     async def follow(self, stack: Stack) -> None:
         causes = self.bench.causes
@@ -26,7 +26,7 @@ class WhyPane(TextPane):
                 self._show(now, causes.first_look(now))
                 if now.phase is not Phase.READY:
                     # No evidence is fetched for a row that the cursor only passes.
-                    await asyncio.sleep(_LINGER_SECONDS)
+                    await asyncio.sleep(LINGER_SECONDS)
                     self._show(now, await causes.explain(now))
 
     async def follow_fleet(self) -> None:

@@ -41,8 +41,10 @@ class MainScreen(Screen[None]):
         self.lists = Lists(bench, view or "objects")
         self.area = PaneArea(bench, keymap)
         self.messages = Messages()
-        self.has_rows = asyncio.Event()
+        self.first_rows = asyncio.Event()
         """Set once there is something for keys to act on, or it is known that there is not."""
+        self.has_rows = asyncio.Event()
+        """Set once all of them are in, and the panes are up."""
         self._view_is_open = view is None
         self._touched = False
         self._header = Bar(lambda width: header_lines(bench, width, keymap.key("warnings")), id="header")
@@ -82,6 +84,8 @@ class MainScreen(Screen[None]):
     def _fleet_changed(self, refs: list[Ref]) -> None:
         self._changed.update(refs)
         self._attention.note(refs)
+        if refs and not self.first_rows.is_set():
+            self._redraw.hurry()
         self._redraw.request()
 
     def _draw(self) -> None:
@@ -92,6 +96,8 @@ class MainScreen(Screen[None]):
             self._view_is_open = False
             self.navigation.show_view("causes")
         self._header.redraw()
+        if lists.active.keys or fleet.loaded.is_set():
+            self.first_rows.set()
         if fleet.loaded.is_set():
             self._view_is_open = self._view_is_open and not fleet.stacks
             if not self._extras_started:

@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual.strip import Strip
-from textual.widget import Widget
 
-from tftui.ui.widgets.strips import refresh_changes, to_strip
+from tftui.ui.widgets.strips import SteadyStyle, refresh_changes, to_strip
 
 
-class Bar(Widget):
+class Bar(SteadyStyle):
     """`draw` is given the width. The bar is as high as its answer, and vanishes without one."""
 
     def __init__(self, draw: Callable[[int], Sequence[Text]], *, id: str) -> None:
@@ -38,5 +37,4 @@ class Bar(Widget):
             refresh_changes(self, before, [self.render_line(y) for y in range(len(lines))])
 
     def render_line(self, y: int) -> Strip:
-        strip = to_strip(self, self._lines[y]) if y < len(self._lines) else Strip([])
-        return strip.crop_extend(0, self.size.width, self.rich_style)
+        return to_strip(self, self._lines[y] if y < len(self._lines) else Text(), self.size.width)

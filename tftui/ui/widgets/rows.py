@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Hashable, Sequence
+from functools import cache, lru_cache
 from typing import ClassVar, Generic, TypeVar
 
 from rich.cells import cell_len, set_cell_size
@@ -11,16 +12,16 @@ from textual import events
 from textual.binding import BindingType
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
 from tftui.ui.commands import bind
-from tftui.ui.widgets.strips import refresh_changes
+from tftui.ui.widgets.strips import SteadyStyle, refresh_changes
 
 K = TypeVar("K", bound=Hashable)
 Cell = tuple[str, str]
 """Text and its style."""
 
 _WHEEL_ROWS = 3
+_STRIPS_KEPT = 256
 
 
 def fit(text: str, width: int) -> str:
@@ -29,7 +30,13 @@ def fit(text: str, width: int) -> str:
     return set_cell_size(text, max(0, width))
 
 
-class Rows(Widget, Generic[K], can_focus=True):
+@lru_cache(maxsize=_STRIPS_KEPT)
+def _strip(cells: tuple[Cell, ...], base: Style, width: int) -> Strip:
+    segments = [Segment(text, base + Style.parse(style) if style else base) for text, style in cells if text]
+    return Strip(Segment.adjust_line_length(segments, width, base), width)
+
+
+class Rows(SteadyStyle, Generic[K], can_focus=True):
     """The first line is a heading. The cursor stays on its key when rows move."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor", "rows--heading"}
@@ -58,6 +65,8 @@ class Rows(Widget, Generic[K], can_focus=True):
         self._chosen = False
         self._top = 0
         self._drawn: list[Strip] = []
+        # Textual forgets these at every refresh.
+        self._style_of = cache(self.get_component_rich_style)
 
     def heading(self, width: int) -> Sequence[Cell]:
         raise NotImplementedError
@@ -104,33 +113,29 @@ class Rows(Widget, Generic[K], can_focus=True):
     def redraw(self) -> None:
         lowest = min(self.cursor, max(0, len(self.keys) - self._window))
         self._top = max(0, min(max(self._top, self.cursor - self._window + 1), lowest))
-        before, self._drawn = self._drawn, [self._draw(y) for y in range(self.size.height)]
-        if len(before) == len(self._drawn):
-            refresh_changes(self, before, self._drawn)
-        else:
-            self.refresh()
+        width, height = self.size
+        before, self._drawn = self._drawn, [self._draw(y, width) for y in range(height)]
+        refresh_changes(self, before, self._drawn)
 
     def render_line(self, y: int) -> Strip:
         return self._drawn[y] if y < len(self._drawn) else Strip.blank(self.size.width, self.rich_style)
 
-    def _draw(self, y: int) -> Strip:
-        width, base, index = self.size.width, self.rich_style, self._top + y - 1
+    def _draw(self, y: int, width: int) -> Strip:
+        base, index = self.rich_style, self._top + y - 1
         cells: Sequence[Cell] = ()
         if y == 0:
-            base, cells = self.get_component_rich_style("rows--heading"), self.heading(width)
+            base, cells = self._style_of("rows--heading"), self.heading(width)
         elif index < len(self.keys):
             if index == self.cursor:
-                base += self.get_component_rich_style("rows--cursor", partial=True)
+                base += self._style_of("rows--cursor", partial=True)
             cells = (("▶" if index == self.cursor else " ", ""), *self.cells(self.keys[index], width - 1))
         elif not self.keys:
             cells = ((" " + "".join(textwrap.wrap(self.placeholder, max(1, width - 2))[y - 1 : y]), ""),)
-        segments = [
-            Segment(text, base + Style.parse(style) if style else base) for text, style in cells if text
-        ]
-        return Strip(segments).adjust_cell_length(width, base)
+        return _strip(tuple(cells), base, width)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
+        self._style_of.cache_clear()
         self.call_next(self.redraw)
 
     def on_resize(self) -> None:

@@ -3,20 +3,42 @@
 from collections.abc import Sequence
 
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 
-def to_strip(widget: Widget, text: Text) -> Strip:
+class SteadyStyle(Widget):
+    """Remembers `rich_style`, which Textual works out from all ancestors each time that a line asks."""
+
+    _steady_style: Style | None = None
+
+    @property
+    def rich_style(self) -> Style:
+        if self._steady_style is None:
+            self._steady_style = super().rich_style
+        return self._steady_style
+
+    def notify_style_update(self) -> None:
+        self._steady_style = None
+        super().notify_style_update()
+
+
+def to_strip(widget: Widget, text: Text, width: int, indent: int = 0) -> Strip:
+    base = widget.rich_style
     # `assemble` turns a text's own style into a span, which is all that `render` looks at.
-    return Strip(Text.assemble(text).render(widget.app.console)).apply_style(widget.rich_style)
+    segments = Segment.apply_style(Text.assemble(" " * indent, text).render(widget.app.console), base)
+    return Strip(Segment.adjust_line_length(list(segments), width, base), width)
 
 
 def refresh_changes(widget: Widget, before: Sequence[Strip], after: Sequence[Strip]) -> None:
+    if len(before) != len(after):
+        widget.refresh()
+        return
     for y, (old, new) in enumerate(zip(before, after, strict=True)):
-        if old != new:
+        if old is not new and old != new:
             start = _shared_cells(list(old), list(new))
             end = new.cell_length - _shared_cells(list(old)[::-1], list(new)[::-1])
             widget.refresh(Region(start, y, max(1, end - start), 1))

@@ -14,7 +14,7 @@ from textual.strip import Strip
 
 from tftui.text.safe import clean
 from tftui.ui.commands import bind
-from tftui.ui.widgets.strips import refresh_changes, to_strip
+from tftui.ui.widgets.strips import SteadyStyle, refresh_changes, to_strip
 from tftui.ui.widgets.wrapping import hang, row_count, row_starts
 
 _MARGIN = 1
@@ -22,7 +22,7 @@ _SIDEWAYS = 16
 _NARROWEST = 10
 
 
-class LineView(ScrollView, can_focus=True):
+class LineView(ScrollView, SteadyStyle, can_focus=True):
     """Holds plain lines. A subclass colours the part of a line that is about to be drawn."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -120,7 +120,7 @@ class LineView(ScrollView, can_focus=True):
                 if found.end() > start and found.start() < end:
                     style = "reverse bold yellow" if index == self._match else "reverse"
                     text.stylize(style, max(0, found.start() - start), found.end() - start)
-        return to_strip(self, Text(" " * indent) + Text.assemble(text)).crop_extend(0, width, self.rich_style)
+        return to_strip(self, text, width, indent)
 
     @property
     def _room(self) -> int:
@@ -143,9 +143,14 @@ class LineView(ScrollView, can_focus=True):
         return self._ends[index - 1] if 0 < index <= len(self._ends) else 0
 
     def _resize(self) -> None:
-        self.virtual_size = Size(
-            0 if self.wrap else self._widest + _MARGIN, self._ends[-1] if self._ends else 0
-        )
+        rows = self._ends[-1] if self._ends else 0
+        if self.wrap:
+            # Each new size lays out the screen and repaints the view, so all that fits has one size,
+            # unless the view takes its height from its text.
+            fits = rows <= self._height and not self.styles.is_auto_height
+            self.virtual_size = Size(0, 0 if fits else rows)
+        else:
+            self.virtual_size = Size(self._widest + _MARGIN, rows)
         self._scroll_to_row(self.virtual_size.height if self.following else self.scroll_offset.y)
 
     def _rewrap(self) -> None:
@@ -202,6 +207,8 @@ class TextView(LineView):
         super().__init__(id=id)
         self._texts: list[Text] = []
         self._initial = lines
+        self._on_screen: list[Strip] | None = None
+        """The rows from before a change that is not drawn yet."""
 
     def on_mount(self) -> None:
         if self._initial:
@@ -212,10 +219,23 @@ class TextView(LineView):
         lines = [line for text in texts for line in _safe_lines(text)]
         if lines == self._texts:
             return
-        before = [self.render_line(y) for y in range(self.size.height)]
+        if self._on_screen is None and self.call_later(self._draw_changes):
+            self._on_screen = self._rows()
         self._texts = lines
         self.replace_from(0, [line.plain for line in lines])
-        refresh_changes(self, before, [self.render_line(y) for y in range(self.size.height)])
+
+    def _rows(self) -> list[Strip]:
+        return [self.render_line(y) for y in range(self.size.height)]
+
+    def _resize(self) -> None:
+        if self._on_screen is None:
+            super()._resize()
+
+    def _draw_changes(self) -> None:
+        """Once for several calls of `show`, as when more is known a moment later."""
+        before, self._on_screen = self._on_screen or [], None
+        self._resize()
+        refresh_changes(self, before, self._rows())
 
     def styled(self, index: int, start: int, end: int) -> Text:
         text = self._texts[index]
