@@ -23,7 +23,7 @@ from tests.support.relay import Relay
 from tests.support.waiting import wait_for
 from tftui.demo.standins.dialects import FLUX
 from tftui.demo.standins.install import REPOSITORY, STYLES, install, prepare_namespace, publish
-from tftui.demo.standins.site import Site, Tempo
+from tftui.demo.standins.site import Site, Tempo, reference
 from tftui.kube.connect import ConnectOptions, connect
 from tftui.kube.resources import NAMESPACES, PODS, SECRETS
 
@@ -177,6 +177,7 @@ class Cluster:
         metadata = {
             "namespace": namespace_of(number),
             "name": f"tfplan-default-{name}",
+            "ownerReferences": [reference(self._server.read(FLUX_TERRAFORMS, namespace_of(number), name))],
             "labels": {label("plan-name"): name, label("plan-workspace"): "default"},
             "annotations": {"savedPlan": objects.PLAN_ID, "encoding": "gzip"},
         }

@@ -139,5 +139,5 @@ def _key_delays(program, terminal, count):
     rng, stimuli = random.Random(0), []
     for number in range(1, count + 1):
         stimuli.append((terminal.press(DOWN), partial(has_reached, number)))
-        time.sleep(rng.uniform(0.03, 0.25))
+        time.sleep(rng.uniform(0.03, 0.4))
     return terminal.delays(stimuli)
