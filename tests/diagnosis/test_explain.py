@@ -88,6 +88,8 @@ def test_an_error_that_a_later_run_got_over_is_only_a_note():
         ("Warning: Deprecated\n\nUse another.\n\nFailed to save state: novel\n", "state-write-failed"),
         ("gitrepository/a  True  stored artifact\ngitrepository/b  False  novel\n", "source-fetch-failed"),
         ("Error: Cycle: aws_sns_topic.oomkilled, aws_sns_topic.b\n", "dependency-cycle"),
+        ("Error:\nnovel\n", "unrecognised"),
+        ("a.b (expand), module.c (close), a.d\n", "dependency-cycle"),
         ("rpc error: code = Unknown desc = novel\n", "unrecognised"),
         ("Error:\xa0Invalid\xa0index\n", "configuration-invalid"),
         ("Error: creating disk: you have reached the account's disk limit\n", "cloud-quota-exceeded"),

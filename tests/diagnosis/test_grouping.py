@@ -62,7 +62,9 @@ def test_unrelated_errors_of_one_kind_stay_apart(error):
 
 
 def test_the_summary_of_a_group_is_true_of_each_of_its_objects():
-    [row] = rows(*(failing(f"reading queue {name}: ExpiredToken: it is too old", name) for name in "ab"))
+    [row] = rows(
+        *(failing(f"reading queue {name}: ExpiredToken: it is too old", name) for name in ("a", "ab"))
+    )
     assert (row.summary, row.brief) == ("ExpiredToken: it is too old", "ExpiredToken")
 
 

@@ -9,7 +9,7 @@ from tftui.diagnosis.matching import Match
 from tftui.terraform.diagnostics import without_wrappers
 from tftui.text.safe import one_line
 
-BRIEF_WIDTH = 40
+_BRIEF_WIDTH = 40
 _SUMMARY_WIDTH = 200
 _SHORT_HEADING = 70
 _LEAD_UP = 50
@@ -26,7 +26,7 @@ _BOOKKEEPING = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile(r"(?:[A-Z]++[a-z0-9]++\.?){2,}+|[A-Z]++(?:_[A-Z]++)++|AADSTS\d++|Throttling")
-_PLACE = re.compile(r" \([^()]*+\)$")
+_NOTES = re.compile(r" \((?:[^()]++|\([^()]*+\))*+\)$")
 
 
 def own_words(match: Match) -> str:
@@ -56,17 +56,17 @@ def summarise(words: str, key: str, place: str) -> str:
 def in_brief(words: str, key: str = "") -> str:
     """The vendor's code if that gave the cause away, else the clause that did, else the first clause."""
     at = max(words.find(key), 0)
-    for code in _CODE.finditer(words, max(0, at - BRIEF_WIDTH), at + len(key) + BRIEF_WIDTH):
+    for code in _CODE.finditer(words, max(0, at - _BRIEF_WIDTH), at + len(key) + _BRIEF_WIDTH):
         if key and code.start() <= at and at + len(key.rstrip(":")) <= code.end():
             return code[0].rstrip(".")
-    if len(words) <= BRIEF_WIDTH:
+    if len(words) <= _BRIEF_WIDTH:
         return words
     start = _clause_start(words, key)
     end = _CLAUSE_END.search(words, max(start + _SHORTEST_CLAUSE, at + len(key) - 1))
     clause = words[start : end.start() if end else None]
-    if key and at + len(key) - start > BRIEF_WIDTH:
+    if key and at + len(key) - start > _BRIEF_WIDTH:
         clause = clause[clause.rfind(" ", 0, at - start) + 1 :]
-    return _shorten(clause.strip(" .,:"), BRIEF_WIDTH)
+    return _shorten(clause.strip(" .,:"), _BRIEF_WIDTH)
 
 
 def in_common(summaries: Sequence[str]) -> str:
@@ -74,19 +74,16 @@ def in_common(summaries: Sequence[str]) -> str:
     first, *others = dict.fromkeys(summaries)
     if not others:
         return first
-    clauses = _PLACE.sub("", first).split(": ")
-    return ": ".join(clause for clause in clauses if all(clause in other for other in others))
+    clauses, *rest = (_NOTES.sub("", summary).split(": ") for summary in (first, *others))
+    return ": ".join(clause for clause in clauses if all(clause in other for other in rest))
 
 
 def _clause_start(words: str, key: str) -> int:
-    at = words.find(key)
-    start = (
-        max((end.end() for end in _CLAUSE_END.finditer(words, 0, at + len("Code="))), default=0)
-        if at > 0
-        else 0
-    )
-    if start > at > 0:
-        return at
+    """Where the clause with the key phrase begins, or a word shortly before it if that clause is long."""
+    if (at := words.find(key)) <= 0:
+        return 0
+    ends = (end.end() for end in _CLAUSE_END.finditer(words))
+    start = max((end for end in ends if end <= at), default=0)
     return words.rfind(" ", 0, at - _LEAD_UP) + 1 if at - start > 2 * _LEAD_UP else start
 
 

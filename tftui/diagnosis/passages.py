@@ -308,6 +308,8 @@ class PassageReader:
 def _tone(text: str, current: Passage | None) -> Tone | None:
     """The tone of the passage that this line begins, or None if it carries on the current one."""
     in_diagnostic = current is not None and current.tone is Tone.DIAGNOSTIC
+    if text == "Error:":
+        return None if in_diagnostic else Tone.DIAGNOSTIC
     heading = shapes.HEADING.match(text) if "Error: " in text or "Warning: " in text else None
     if heading and (heading.start(1) == 0 or not in_diagnostic):
         return Tone.DIAGNOSTIC if heading[1] == "Error" else Tone.WARNING

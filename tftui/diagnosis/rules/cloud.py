@@ -19,7 +19,7 @@ CAUSES = (
                 request limit exceeded | toomanyrequestsexception | slowdown:
                 please reduce your request rate | requestthrottled | provisionedthroughputexceeded
                 priorrequestnotcomplete | retry quota exceeded | throttledexception | throttling exception
-                ec2throttled | bandwidthlimitexceeded | rate of requests exceeds | calls per second
+                ec2throttled | bandwidthlimitexceeded | rate of requests exceeds
                 failed to get rate limit token
                 """,
                 platform="AWS",
@@ -27,9 +27,8 @@ CAUSES = (
             Rule(
                 """
                 ratelimitexceeded | quota exceeded for * per day | quota exceeded for * per second
-                too many concurrent | rate_limit_exceeded | googleapi: error 429
-                quota exceeded for * per minute | quota exceeded for * per 100 seconds
-                quota exceeded for quota group
+                rate_limit_exceeded | googleapi: error 429 | quota exceeded for * per minute
+                quota exceeded for * per 100 seconds | quota exceeded for quota group
                 """,
                 unless="maximum number of * reached",
                 platform="Google",
@@ -44,17 +43,17 @@ CAUSES = (
             ),
             Rule(
                 """
-                too many requests | abuse detection mechanism | exceeded the rate | api limit
-                requests per second | requests per minute | rate limit hit | hit * rate limit
-                toomanyrequests | rate limit exceeded | secondary rate limit | rate limit of * exceeded
-                exceeded * rate limit | was throttled | been throttled | rate limited | rate limit reached
-                rate-limited | request rate is large | throttlingerror
+                too many requests | abuse detection mechanism | exceeded the rate | rate limit hit
+                hit * rate limit | toomanyrequests | rate limit exceeded | secondary rate limit
+                rate limit of * exceeded | exceeded * rate limit | was throttled | been throttled
+                rate limited | rate limit reached | rate-limited | request rate is large | throttlingerror
                 """,
                 unless="quota",
             ),
             Rule(
                 """
-                rate limit | ratelimit | rate-limit | throttl | slow down
+                rate limit | ratelimit | rate-limit | throttl | slow down | too many concurrent
+                calls per second | requests per second | requests per minute | api limit
                 """,
                 Weight.WRAPPER,
                 unless="client-side throttling | rate_limit | client rate limiter",
@@ -77,20 +76,19 @@ CAUSES = (
                 limitexceeded | quotaexceeded | quota_exceeded | quota exceeded | exceeds quota
                 exceeding quota | exceed quota | exceeded * quota | exceeds * quota | insufficient * quota
                 insufficient quota | insufficientvcpuquota | quota limit | quota reached
-                maximum number of * has been reached | reached the maximum number of | reached * quota
-                toomanybuckets | toomanyrules | toomanylisteners | toomanycertificates | toomanydistributions
-                toomanycachepolicies | toomanyhostedzones | toomanytags | toomanyenvironments
-                toomanyapplications | toomanytargets | has quota of | exceed the maximum number of
-                maximum number of * reached | maximum number of * exceeded | will exceed your * limit
-                limit for * was exceeded | exceeds the limit of | insufficient_quota | quotareached
-                quota_reached | quota is not sufficient | quota * has been reached | ip_space_exhausted
-                maxnumberof | exceeded the * limit | subscriptionisoverquota | service limits were exceeded
-                toomanyloadbalancers | toomanytargetgroups | countlimitreached | limitreached
-                more vcpu capacity than your current | additional quota | overquota | limit exceeded
-                quota has been | exceed * limit of | reached the limit | maxspotinstancecountexceeded
-                cannot create more than | quota increase | resource_exhausted * quota
-                maximum allowed: * current in use | limit for * has been reached | reached * limit for
-                reached your * limit | exceeded the maximum number of | toomanyentries
+                reached the maximum number of | reached * quota | toomanybuckets | toomanyrules
+                toomanylisteners | toomanycertificates | toomanydistributions | toomanycachepolicies
+                toomanyhostedzones | toomanytags | toomanyenvironments | toomanyapplications | toomanytargets
+                has quota of | exceed the maximum number of | maximum number of * reached
+                maximum number of * exceeded | will exceed your * limit | limit for * was exceeded
+                exceeds the limit of | insufficient_quota | quotareached | quota_reached
+                quota is not sufficient | quota * has been reached | ip_space_exhausted | maxnumberof
+                exceeded the * limit | service limits were exceeded | toomanyloadbalancers
+                toomanytargetgroups | limitreached | more vcpu capacity than your current | additional quota
+                overquota | limit exceeded | quota has been | exceed * limit of | reached the limit
+                maxspotinstancecountexceeded | cannot create more than | quota increase
+                resource_exhausted * quota | maximum allowed: * current in use | limit for * has been reached
+                reached * limit for | reached your * limit | exceeded the maximum number of | toomanyentries
                 insufficientfreeaddresses
                 """,
                 unless="quota project | throttl",
@@ -151,17 +149,15 @@ CAUSES = (
                 exists and cannot be imported into the current release | has already been taken
                 is already taken | name * already in use | you already own it | duplicateloadbalancername
                 duplicatetargetgroupname | duplicatelistener | nameunavailable
-                already scheduled for deletion | resourceexistsexception
-                requested bucket name is not available | resource already managed by terraform
-                already been created | entity already | is already in use | already registered
+                already scheduled for deletion | resource already managed by terraform | already been created
+                entity already | is already in use | already registered
                 """,
                 unless='workspace "*" already exists$ | ^already exists$ | pulling from',
                 everyday=True,
             ),
             Rule(
                 """
-                there is already a | #409 | already | exists: | already has a | is already associated
-                duplicate | must be unique | exists
+                #409 | already | duplicate | must be unique | exists
                 """,
                 Weight.WRAPPER,
                 within="""
@@ -180,8 +176,8 @@ CAUSES = (
         (Step("Remove or wait for whatever uses {resource}, then try again.", "reconcile"),),
         (
             Rule("""
-                dependencyviolation | bucketnotempty | deleteconflict | resourceinusebyanotherresource
-                scopelocked | inusesubnetcannotbedeleted | anotheroperationinprogress | deletion protection
+                dependencyviolation | bucketnotempty | deleteconflict | scopelocked
+                inusesubnetcannotbedeleted | anotheroperationinprogress | deletion protection
                 deletion_protection | is already being used by | resourceinuse
             """),
         ),

@@ -61,12 +61,13 @@ CAUSES = (
             Rule(
                 """
                 ^cycle: | self-referential block | self reference: | self-referencing local
-                found a dependency cycle | circular dependency | cyclic dependency | cycle detected
-                ^self reference | dependency cycle | may not refer to itself
+                circular dependency | cyclic dependency | cycle detected | ^self reference | dependency cycle
+                may not refer to itself
                 """,
                 Weight.EXACT,
             ),
             Rule("cycle: *, ", Weight.EXACT, spelt=" Cycle: "),
+            Rule("(expand), * (expand), | (expand), * (close), | (destroy), * (destroy), ", Weight.SPECIFIC),
         ),
         same=("wording",),
     ),

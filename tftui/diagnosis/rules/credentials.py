@@ -26,9 +26,9 @@ CAUSES = (
             ),
             Rule(
                 """
-                aadsts7000222 | aadsts700082 | aadsts70043 | aadsts700024 | aadsts50173 | aadsts70008
-                aadsts50078 | aadsts50132 | aadsts50133 | aadsts50055 | aadsts500133 | aadsts700084
-                aadsts50089 | invalidauthenticationtokenexpired | expiredauthenticationtoken
+                aadsts7000222 | aadsts70043 | aadsts700024 | aadsts50173 | aadsts70008 | aadsts50078
+                aadsts50132 | aadsts50133 | aadsts50055 | aadsts500133 | aadsts50089
+                invalidauthenticationtokenexpired | expiredauthenticationtoken
                 client secret keys * are expired | access token expiry utc time
                 not within its valid time range | lifetime validation failed
                 signature not valid in the specified time
@@ -153,6 +153,7 @@ CAUSES = (
                 config profile * could not be found | providerconfigurationerror
                 static credentials are empty | failed to load shared config
                 authorizationheadermalformed * access key | failed to load assume role | incompletesignature
+                is configured to use sso but | error in credential_process | processprovider
                 credentialrequiresarn | credentialsendpointerror | ec2rolerequesterror | envaccesskeynotfound
                 partial credentials | aws account id not previously found | no aws credentials
                 access key id * does not exist
@@ -221,6 +222,12 @@ CAUSES = (
             ),
             Rule("oauth2/google: | oauth2: cannot fetch token", Weight.SYMPTOM, platform="Google"),
             Rule("failed to refresh cached credentials", Weight.SYMPTOM, platform="AWS"),
+            Rule(
+                "configuring terraform aws provider",
+                Weight.WRAPPER,
+                unless="region | endpoint",
+                platform="AWS",
+            ),
         ),
         same=("platform",),
     ),

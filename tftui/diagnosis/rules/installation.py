@@ -72,8 +72,8 @@ CAUSES = (
         (
             Rule(
                 """
-                no available releases match | no suitable version is available | no available releases
-                no suitable version installed | no provider "{provider}" plugins meet the constraint
+                no suitable version is available | no available releases | no suitable version installed
+                no provider "{provider}" plugins meet the constraint
                 no available provider "{provider}" plugins | incompatible provider version
                 provider version constraints * conflict | incompatible api version with plugin
                 releases match the given constraints
@@ -98,16 +98,14 @@ CAUSES = (
             Rule("""
                 failed to download module | could not download module | error accessing remote module registry
                 failed to retrieve available versions for module | ^module not found
-                error downloading modules | unresolvable module version constraint
-                unreadable module directory | module not installed
+                unresolvable module version constraint | unreadable module directory | module not installed
                 working dir * from source * does not exist | looking up module versions
                 ^module has no versions | module version requirements have changed | failed to install module
                 failed to get module | error loading module | no versions found for module
                 no matching version * for module | error getting module | no available version of module
-                module * has no versions | failed to expand subdir globs | error loading modules:
-                unreadable module subdirectory | cannot be found in the module registry
-                invalid response from remote module registry | failed to retrieve a download url for
-                error downloading '*git exited with | module source has changed | error downloading module
+                module * has no versions | failed to expand subdir globs | unreadable module subdirectory
+                cannot be found in the module registry | invalid response from remote module registry
+                failed to retrieve a download url for | module source has changed | error downloading module
                 git exited with 128 | error downloading ' | download source url
             """),
         ),

@@ -22,8 +22,8 @@ CAUSES = (
         ),
         (
             Rule("""
-                publicipandlbskudonotmatch | sku load balancer * cannot reference * sku | skudonotmatch
-                skumismatch | sku * does not match * load balancer | load balancer * sku * must match
+                sku load balancer * cannot reference * sku | skudonotmatch | skumismatch
+                sku * does not match * load balancer | load balancer * sku * must match
                 differentskuloadbalancersandpublicip | cannot reference standard sku
                 cannot reference basic sku | both basic and standard sku | different sku * load balancer
             """),

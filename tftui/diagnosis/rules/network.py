@@ -36,8 +36,9 @@ CAUSES = (
             Rule("""
                 no such host | connection refused | i/o timeout | no route to host | network is unreachable
                 tls handshake timeout | connection reset by peer | could not resolve host | server misbehaving
-                client.timeout exceeded | connection timed out | connect: operation timed out
-                proxyconnect tcp | actively refused it | temporary failure in name resolution
+                client.timeout exceeded | connection timed out | http2: client connection lost
+                host is unreachable | connect: operation timed out | proxyconnect tcp | actively refused it
+                temporary failure in name resolution
             """),
             Rule("kubernetes cluster unreachable", Weight.WRAPPER),
         ),

@@ -27,8 +27,8 @@ CAUSES = (
             """),
             Rule(
                 """
-                too long: m | entity too large | payload too large | larger than max | too large | #413
-                too big | exceeds the maximum size | exceeds * size limit
+                too long: m | larger than max | too large | #413 | too big | exceeds the maximum size
+                exceeds * size limit
                 """,
                 within="""
                     tfstate | tfplan | saving state | write state | upload state | save state
@@ -183,7 +183,7 @@ CAUSES = (
         (Step("Plan again, and review the new plan.", "replan"),),
         (
             Rule("""
-                saved plan is stale | plan file contains a state with a differing lineage | stale plan
+                plan file contains a state with a differing lineage | stale plan
                 plan was created * state * changed | plan's name in the secret are not matched
                 plan file * is stale | plan is no longer valid | plan was generated * different state
                 plan file can no longer be applied | saved plan does not match
