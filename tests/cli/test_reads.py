@@ -145,6 +145,15 @@ def test_a_printed_plan_loses_secrets_that_terraform_did_not_mark(flags, columns
     assert KEY_ID[:8] not in out
 
 
+def test_a_printed_plan_keeps_settings_that_only_sound_secret():
+    settings = ("max_password_age = 90", 'password_encryption = "scram-sha-256"')
+    plan = TEXT_PLAN.replace(
+        "      + name ", "".join(f"      + {line}\n" for line in settings) + "      + name "
+    )
+    out = " ".join(tftui("plan", "--file", "-", stdin=plan).out.split())
+    assert all(line in out for line in settings)
+
+
 def test_an_endless_plan_is_refused(monkeypatch):
     monkeypatch.setattr("tftui.cli.commands.plan.MAX_BYTES", 100)
     outcome = tftui("plan", "--file", "-", stdin=TEXT_PLAN)

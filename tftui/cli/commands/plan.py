@@ -8,7 +8,7 @@ from tftui.cli.files import label, reading
 from tftui.errors import TftuiError, UsageError
 from tftui.model.plans import Standing, StoredPlan
 from tftui.model.proposal import Action
-from tftui.terraform.plan import Plan, UnreadablePlanError, plan_document, read_plan
+from tftui.terraform.plan import Plan, UnreadablePlanError, plan_document, read_plan, scrub_plan
 from tftui.terraform.plan.errors import MAX_BYTES, too_large
 from tftui.text import markdown
 from tftui.text.redaction import Redactor
@@ -107,6 +107,6 @@ def _print(call: Call, plan: Plan, title: str, redact: _Redact) -> None:
 
     stream = call.out.data
     if call.args.output == "markdown":
-        stream.write(redact(plan_markdown(plan, title)))
+        stream.write(plan_markdown(scrub_plan(plan, redact), title))
     else:
         stream.write(printable_plan(plan, stream, redact))

@@ -50,7 +50,7 @@ _LABEL_WORDS = _words(
     location method mode module name names namespace org organization owner path policy prefix profile project
     provider reason ref region repo repository required revision role seconds selector service sha size sku
     source stage status suffix tag team tier time timeout ttl type uri url user username version workspace
-    zone"""
+    zone age encryption period policies prevention strategy validity"""
 )
 # Words that fill addresses, names and error text. A value made of them is not removed by value.
 _COMMON_WORDS = _words(
