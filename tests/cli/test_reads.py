@@ -147,10 +147,10 @@ def test_a_printed_plan_loses_secrets_that_terraform_did_not_mark(flags, columns
 
 def test_a_printed_plan_keeps_settings_that_only_sound_secret():
     settings = ("max_password_age = 90", 'password_encryption = "scram-sha-256"')
-    plan = TEXT_PLAN.replace(
+    plan = TEXT_PLAN.decode().replace(
         "      + name ", "".join(f"      + {line}\n" for line in settings) + "      + name "
     )
-    out = " ".join(tftui("plan", "--file", "-", stdin=plan).out.split())
+    out = " ".join(tftui("plan", "--file", "-", stdin=plan.encode()).out.split())
     assert all(line in out for line in settings)
 
 
