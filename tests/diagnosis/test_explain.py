@@ -222,7 +222,7 @@ def test_the_last_good_log_shows_which_provider_moved_and_what_to_pin():
 
 
 @pytest.mark.parametrize(
-    "data", [gzip.compress(UNSET.encode()), UNSET.encode("utf-16"), UNSET.encode("utf-8-sig")]
+    "data", [gzip.compress(UNSET.encode(), mtime=0), UNSET.encode("utf-16"), UNSET.encode("utf-8-sig")]
 )
 def test_packing_and_encoding_change_nothing(data):
     assert explain(io.BytesIO(data)) == explained(UNSET)
