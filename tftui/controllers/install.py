@@ -14,7 +14,6 @@ from tftui.kube.resources import DEPLOYMENTS, LEASES, PODS, Resource
 from tftui.model.evidence import Install, Pod
 from tftui.model.stack import Observation
 from tftui.settings import ControllerLocation
-from tftui.text.redaction import Redactor
 from tftui.text.safe import clean
 
 _VARIABLE = re.compile(r"\$\((\w+)\)")
@@ -88,6 +87,8 @@ def _read(document: Document, signature: Signature, matched_by: str, named: str)
         return None
     by_name = [container for container in containers if container.get("name") in signature.containers]
     container = (own or by_name or containers)[0]
+    from tftui.text.redaction import Redactor
+
     redactor = Redactor()
     environment = {
         variable["name"]: redactor.text(clean(variable.get("value", "")))

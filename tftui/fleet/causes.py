@@ -86,6 +86,8 @@ class Causes:
         self._known: dict[Ref, _Known] = {}
         self._controllers: dict[str, Observation] = {}
         self._grouped: list[Finding] | None = None
+        self._in_chains: set[Ref] = set()
+        """Those that were blocked or waited for at the last grouping, and so matter even without findings."""
         self._stale: set[Ref] = set(fleet.stacks)
         fleet.listeners.append(self._stale.update)
 
@@ -93,7 +95,9 @@ class Causes:
         """Most important first. Reads nothing, and returns the same list until something changes."""
         self._refresh()
         if self._grouped is None:
-            stacks = self._fleet.stacks
+            stacks = {ref: self._fleet.stacks[ref] for ref in self._known}
+            blocked = [stack for stack in stacks.values() if stack.phase is Phase.BLOCKED]
+            self._in_chains = {ref for stack in blocked for ref in (stack.ref, *stack.depends_on)}
             findings = group_findings(stacks, {ref: known.findings for ref, known in self._known.items()})
             self._grouped = [self._redacted(finding) for finding in self._with_controllers(findings)]
         return self._grouped
@@ -160,12 +164,17 @@ class Causes:
 
     def _refresh(self) -> None:
         for ref in self._stale:
-            stack = self._fleet.stacks.get(ref)
+            stack, before = self._fleet.stacks.get(ref), self._known.get(ref)
             if stack is None or _is_quiet(stack):
-                if self._known.pop(ref, None):
-                    self._grouped = None
-            elif ref not in self._known or self._known[ref].state != _state(stack):
+                self._known.pop(ref, None)
+            elif before is None or before.state != _state(stack):
                 self._known[ref] = _Known(_state(stack), diagnose(Evidence(now=self._clock(), stack=stack)))
+            after = self._known.get(ref)
+            # Most changes are healthy objects that start or end a pass, which leaves every group as it is.
+            in_chain = ref in self._in_chains or (stack and stack.phase is Phase.BLOCKED)
+            if after is not before and (
+                in_chain or any(known and known.findings for known in (before, after))
+            ):
                 self._grouped = None
         self._stale.clear()
 

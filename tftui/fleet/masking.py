@@ -46,7 +46,7 @@ class Masking:
             self._learnt[stack.ref] = (stack.uid, stack.generation)
             paths = self._catalogue.adapter(stack.ref).secret_paths(stack.ref)
             self.redactor.keep(stack.ref.name, stack.ref.namespace)
-            self.redactor.document({"spec": decode(stack.raw).get("spec")}, paths)
+            self.redactor.learn_document({"spec": decode(stack.raw).get("spec")}, paths)
 
     def text(self, text: str) -> str:
         return self.redactor.text(text)

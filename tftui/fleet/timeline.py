@@ -180,6 +180,8 @@ class Timeline:
         for entry in fresh:
             if entry.warning and (stack := self._fleet.stacks.get(entry.ref)):
                 self._masking.learn(stack)
+                # Hundreds of objects can fail at once, and keys must not wait for them all.
+                await asyncio.sleep(0)
         if fresh:
             await asyncio.to_thread(self._history.save_entries, fresh)
 

@@ -48,10 +48,18 @@ class Keyboard:
             screen = self._app.screen
             if not isinstance(screen, Guarded) or screen.accepts(event):
                 await self._deliver(event)
-                # Once for the key and its binding, and once for the messages that those have sent.
-                await self._drain()
-                await self._drain()
+                if not (self.has_keys and self._is_text(event)):
+                    # Once for the key and its binding, and once for the messages that those have sent.
+                    await self._drain()
+                    await self._drain()
             self._typed.task_done()
+
+    def _is_text(self, event: events.Key | events.Paste) -> bool:
+        """A letter for an input moves no focus, so the next key queues behind it without waiting."""
+        focused = self._app.focused
+        if focused is None or isinstance(event, events.Paste):
+            return False
+        return focused.check_consume_key(event.key, event.character)
 
     async def _drain(self) -> None:
         """Wait for each queue on the way that an event bubbles up."""

@@ -51,7 +51,7 @@ _BY_STAGE = {
 
 
 class HcpAdapter(Adapter):
-    controller = summary.CONTROLLER
+    controller = kinds.CONTROLLER
     title = operator.TITLE
     signature = operator.SIGNATURE
     runner_labels = kinds.POOL_LABEL

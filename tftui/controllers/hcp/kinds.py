@@ -3,6 +3,7 @@
 from tftui.controllers.adapter import Kind
 from tftui.kube.resources import Resource
 
+CONTROLLER = "hcp"
 GROUP = "app.terraform.io"
 
 

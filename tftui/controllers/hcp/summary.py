@@ -21,7 +21,6 @@ from tftui.model.stack import Flag, Observation, Phase, Ref, Stack, rank_facts
 from tftui.text.safe import one_line
 from tftui.text.times import parse_time
 
-CONTROLLER = "hcp"
 STALLED = "Stalled"
 MIGRATION = "Migration"
 
@@ -114,7 +113,7 @@ def unreadable(kind: Kind, raw: bytes, problem: str) -> Stack:
 def _bare(ref: Ref, metadata: Metadata, raw: bytes) -> Stack:
     return Stack(
         ref=ref,
-        controller=CONTROLLER,
+        controller=kinds.CONTROLLER,
         uid=metadata.uid,
         resource_version=metadata.resource_version,
         generation=metadata.generation,
