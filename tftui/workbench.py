@@ -19,6 +19,7 @@ from tftui.fleet.masking import Masking
 from tftui.fleet.tasks import Tasks
 from tftui.kube.cluster import Cluster
 from tftui.kube.connect import ConnectOptions, Terminal, connect, context_names
+from tftui.kube.selectors import parse_selector
 from tftui.model.stack import Observation, Stack
 from tftui.settings import Settings
 from tftui.text.times import Clock, utc_now
@@ -79,6 +80,9 @@ class Workbench:
         """As the API server names them, once `run` has asked."""
         self._cluster = source.cluster
         self._catalogue = Catalogue(source.cluster, source.adapters)
+        # A console starts its fleet in the background, from where a usage error would reach nobody.
+        self._catalogue.check_kind(options.scope.kind)
+        parse_selector(options.scope.labels)
         self.fleet = Fleet(source.cluster, self._catalogue, options.scope)
         self.masking = Masking(self._catalogue)
         self._tasks = Tasks(partial(self.fleet.warn, "internal"))
@@ -93,7 +97,7 @@ class Workbench:
         if options.bundle:
             return cls(_open_bundle(options.bundle), options, settings)
         if options.demo:
-            return cls(_open_demo(options, settings, clock), options, settings)
+            return cls(_open_demo(options, clock), options, settings)
         return cls(_open_cluster(options, settings, terminal, clock), options, settings)
 
     async def __aenter__(self) -> Self:
@@ -148,7 +152,6 @@ class Workbench:
     async def find(self, name: str, *, write: bool = False) -> Stack:
         """The one object that NAME means. The fleet is loaded with just that object."""
         scope = self.options.scope
-        self._catalogue.check_kind(scope.kind)
         ref = await names.resolve(
             self._cluster, self._catalogue, name, scope.namespace, scope.kind, write=write
         )
@@ -170,9 +173,9 @@ class Workbench:
     def history(self) -> "History":
         from tftui.store.history import History
 
-        limits, redactor = self.settings.history, self.masking.redactor
         if self.source.history:
             return self.source.history
+        limits, redactor = self.settings.history, self.masking.redactor
         if self.source.mode != "cluster" or self.options.no_history or not limits.enabled:
             return History.in_memory(clock=self.clock, redactor=redactor)
         return History.open(
@@ -273,7 +276,7 @@ def _open_cluster(options: Options, settings: Settings, terminal: Terminal | Non
     return Source(mode="cluster", cluster=cluster, adapters=adapters, clock=clock, read_only_because=because)
 
 
-def _open_demo(options: Options, settings: Settings, clock: Clock) -> Source:
+def _open_demo(options: Options, clock: Clock) -> Source:
     from tftui.demo.fleet import build_demo
     from tftui.demo.hcp.fleet import install_hcp_demo
 

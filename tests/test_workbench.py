@@ -1,0 +1,14 @@
+import pytest
+
+from tftui.errors import UsageError
+from tftui.fleet.fleet import Scope
+from tftui.settings import Settings
+from tftui.workbench import Options, Workbench
+
+
+@pytest.mark.parametrize(
+    ("scope", "named"), [(Scope(kind="flx"), "Unknown kind 'flx'"), (Scope(labels="a in ("), "a in ")]
+)
+def test_a_mistyped_scope_is_refused_before_the_console_opens(scope, named):
+    with pytest.raises(UsageError, match=named):
+        Workbench.open(Options(demo=True, scope=scope), Settings())
