@@ -4,7 +4,7 @@ import os
 import re
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -15,9 +15,9 @@ from tftui.text.safe import one_line
 VERSION = 1
 _LARGEST_FILE = 1 << 20
 _CONTROLLERS = ("argocd", "flux", "hcp")
-_THEMES = ("dark", "light", "high-contrast")
 _TYPE_NAMES = {"str": "a string", "int": "a whole number", "bool": "true or false", "array": "a list"}
 
+_Theme = Literal["dark", "light", "high-contrast"]
 _Positive = Annotated[int, Meta(ge=1, le=1_000_000)]
 _T = TypeVar("_T")
 
@@ -46,7 +46,7 @@ class HistorySettings(Struct, frozen=True):
 
 class Settings(Struct, frozen=True, kw_only=True):
     version: _Positive = VERSION
-    theme: Literal["dark", "light", "high-contrast"] = "dark"
+    theme: _Theme = "dark"
     mouse: bool = True
     bell: bool = False
     ascii: bool | None = None
@@ -120,8 +120,8 @@ def _check_names(table: dict[str, Any]) -> None:
         _convert(location, ControllerLocation, f"controllers.{name}")
     for command, key in _convert(table.get("keys", {}), dict[str, Any], "keys").items():
         _convert(key, str, f"keys.{command}")
-    if table.get("theme", "dark") not in _THEMES:
-        raise UsageError(f"`theme` must be one of {', '.join(_THEMES)}, not {table['theme']!r}")
+    if "theme" in table and table["theme"] not in (themes := get_args(_Theme)):
+        raise UsageError(f"`theme` must be one of {', '.join(themes)}, not {table['theme']!r}")
 
 
 def _only(table: object, known: list[str], prefix: str) -> dict[str, Any]:
