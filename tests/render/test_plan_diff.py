@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from tests.support.plans import TEXT, plan_of, resource, shown, updated
-from tftui.render.plan import plan_lines, plan_markdown, plan_text
+from tftui.render.plan import plan_markdown, plan_text
 from tftui.render.plan.spans import plain, wrap
 from tftui.terraform.plan import plan_summary, read_plan
 
@@ -81,11 +81,9 @@ def test_a_new_heredoc_in_text_is_shown_whole():
 
 
 def test_only_the_changed_words_are_highlighted():
-    line = list(plan_lines(updated({"image": "nginx:1.25-alpine"}, {"image": "nginx:1.27-alpine"})))[-1]
-    assert [line.plain[span.start : span.end] for span in line.spans if "reverse" in span.style and span] == [
-        "25",
-        "27",
-    ]
+    plan = updated({"image": "nginx:1.25-alpine"}, {"image": "nginx:1.27-alpine"})
+    line = Text.from_ansi(plan_text(plan, colour=True).splitlines()[-1])
+    assert [line.plain[span.start : span.end] for span in line.spans if span.style.reverse] == ["25", "27"]
 
 
 def test_drift_from_null_to_empty_is_not_reported_as_a_change():
@@ -97,10 +95,9 @@ def test_drift_from_null_to_empty_is_not_reported_as_a_change():
     assert "~ a.b has changed" in shown(drifted({"by": "hand"}))
 
 
-def test_the_fast_path_prints_what_rich_would():
+def test_colour_changes_no_text_and_rows_fit_the_width():
     plan = read_plan(TEXT.encode())
-    lines = [line.plain for line in plan_lines(plan, 50)]
-    assert plan_text(plan, 50).splitlines() == lines
+    lines = plan_text(plan, 50).splitlines()
     assert Text.from_ansi(plan_text(plan, 50, colour=True)).plain.splitlines() == lines
     assert "\x1b[1;7;31m! holds data" in plan_text(plan, colour=True)
     assert max(map(cell_len, lines)) <= 50

@@ -1,8 +1,6 @@
 """The whole diff, from top to bottom."""
 
-from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, TypeVar
 
 from tftui.render.plan.body import Item
 from tftui.render.plan.layout import unified
@@ -10,30 +8,16 @@ from tftui.render.plan.outline import groups, header, overview, remarks, verdict
 from tftui.render.plan.spans import Line, plain, wrap
 from tftui.terraform.plan import Plan
 
-if TYPE_CHECKING:
-    from rich.text import Text
-
-_Row = TypeVar("_Row")
-
 _SGR = {"bold": 1, "dim": 2, "reverse": 7, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
 
 
-def plan_lines(plan: Plan, width: int | None = None, *, unchanged: bool = False) -> "Iterator[Text]":
-    """Rows of at most `width` cells; without a width, nothing is wrapped."""
-    from rich.text import Text
-
-    return (Text.assemble(*line) for line in _rows(plan, width, unchanged, lambda line: line))
-
-
 def plan_text(plan: Plan, width: int | None = None, *, colour: bool = False, unchanged: bool = False) -> str:
-    """The same rows as one string that ends in a newline. Many times faster to print than `plan_lines`."""
-    return "\n".join(_rows(plan, width, unchanged, _ansi if colour else plain)) + "\n"
+    """Rows of at most `width` cells, each ending in a newline. Without a width, nothing is wrapped."""
+    finish = _ansi if colour else plain
 
-
-def _rows(plan: Plan, width: int | None, unchanged: bool, finish: Callable[[Line], _Row]) -> list[_Row]:
     # Large plans come from count and for_each, so most of their lines repeat.
     @lru_cache(maxsize=4096)
-    def item_rows(item: Item) -> list[_Row]:
+    def item_rows(item: Item) -> list[str]:
         return list(map(finish, unified(item, width)))
 
     gravest, rest = overview(plan)
@@ -45,10 +29,11 @@ def _rows(plan: Plan, width: int | None, unchanged: bool, finish: Callable[[Line
             rows += map(finish, wrap([("  ", ""), *group.header(change)], width, 6))
             for item in group.items(change, unchanged=unchanged):
                 rows += item_rows(item)
-    return rows
+    return "\n".join(rows) + "\n"
 
 
 def _ansi(line: Line) -> str:
+    """Many times faster than Rich, which a plan of thousands of changes needs."""
     return "".join([f"{_escape(style)}{text}\x1b[0m" if style and text else text for text, style in line])
 
 
