@@ -218,7 +218,9 @@ class Pass:
         while (finalizer in _finalizers(document)) != present:
             if present and "deletionTimestamp" in document["metadata"]:
                 return
-            finalizers = [name for name in _finalizers(document) if name != finalizer] + [finalizer] * present
+            finalizers = [name for name in _finalizers(document) if name != finalizer]
+            if present:
+                finalizers.append(finalizer)
             guarded = {"resourceVersion": document["metadata"]["resourceVersion"], "finalizers": finalizers}
             with suppress(ConflictError):
                 await self._cluster.patch(

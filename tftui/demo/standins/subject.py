@@ -80,17 +80,19 @@ class Subject:
 
     def set(self, kind: str, status: str, reason: str, message: str) -> None:
         old = self.condition(kind)
+        if len(message) > _LONGEST_MESSAGE:
+            message = message[:_LONGEST_MESSAGE] + "..."
         moved = self.stamp_after(old.get("lastTransitionTime")) if kind == "Apply" else self.site.stamp()
         new = {
             "type": kind,
             "status": status,
             "reason": reason,
-            "message": message[:_LONGEST_MESSAGE] + "..." * (len(message) > _LONGEST_MESSAGE),
+            "message": message,
             "observedGeneration": self.generation,
             "lastTransitionTime": old["lastTransitionTime"] if old.get("status") == status else moved,
         }
-        others = self.status.get("conditions", [])
-        self.status["conditions"] = [new if item is old else item for item in others] + [new] * (not old)
+        conditions = [new if item is old else item for item in self.status.get("conditions", [])]
+        self.status["conditions"] = conditions if old else [*conditions, new]
 
     def unset(self, kind: str) -> None:
         self.status["conditions"] = [

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tftui.demo.terraform.script import UNKNOWN, Attributes, Change, Plan
+from tftui.text.safe import plural
 
 _NO_CHANGES = """
 No changes. Your infrastructure matches the configuration.
@@ -77,8 +78,8 @@ def _entries(before: Attributes, after: Attributes, indent: str, change: Change 
             shown = [old, new] if marker == "~" else [new if old is None else old]
             yield start + " -> ".join(map(_literal, shown)) + gone + forces
     if hidden:
-        noun = ("attribute" if change else "element") + "s" * (hidden > 1)
-        yield f"{indent}  # ({hidden} unchanged {noun} hidden)"
+        noun = "unchanged attribute" if change else "unchanged element"
+        yield f"{indent}  # ({plural(hidden, noun)} hidden)"
 
 
 def _items(before: list[Any], after: list[Any], indent: str) -> Iterator[str]:

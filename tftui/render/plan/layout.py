@@ -31,8 +31,9 @@ def unified(item: Item, width: int | None) -> list[Line]:
     if len(rows) == 1 or item.shape is not Shape.VALUE:
         return rows
     # Too long for one row: with the old value above the new, the difference is easier to see.
+    name = f"{item.head.rstrip(' =')} =" if item.head else ""
     return [
-        *_rows(indent, item.mark, [(item.head.rstrip(" =") + " =" * bool(item.head), ""), *tail], width),
+        *_rows(indent, item.mark, [(name, ""), *tail], width),
         *_rows(indent + _INDENT, Mark.REMOVED, old, width),
         *_rows(indent + _INDENT, Mark.ADDED, new, width),
     ]

@@ -140,7 +140,8 @@ def _evident_differences(old: Change, new: Change) -> Iterator[str]:
     was, now = _new_values(old, new), _new_values(new, old)
     for path in was | now:
         words = [f"is now {now[path]}"] if path in now else []
-        words += [f"is no longer {was[path]}"] if path in was else []
+        if path in was:
+            words.append(f"is no longer {was[path]}")
         yield f"{path or 'the value'} {' and '.join(words)}"
 
 

@@ -96,9 +96,10 @@ def _attributes(nodes: Nodes, parent: str, scrub: Rewrite) -> Nodes:
         if node.before or node.after:
             new = _sides(new, name, scrub)
             # In `env { name = "DB_PASSWORD", value = "…" }` the telling name is a sibling's value.
-            for label in nodes if name in ("value", "Value") else ():
-                if label.name in _LABELS:
-                    new = _sides(new, (label.after or label.before).strip('"'), scrub)
+            if name in ("value", "Value"):
+                for label in nodes:
+                    if label.name in _LABELS:
+                        new = _sides(new, (label.after or label.before).strip('"'), scrub)
         if (key := scrub(node.name)) != node.name:
             new = replace(new, name=key)
         if new is not node:
@@ -140,6 +141,6 @@ def _heredoc(node: Attribute, name: str, scrub: Rewrite) -> Attribute:
     children = []
     for line, result in lines:
         alike = line.mark is Mark.ADDED and removed.get(result, line.after) != line.after
-        after = line.after and result + _DIFFERS * alike
+        after = line.after and (result + _DIFFERS if alike else result)
         children.append(replace(line, before=line.before and result, after=after))
     return replace(node, children=tuple(children))

@@ -154,9 +154,10 @@ class Redactor:
         elif role in (Role.MASKED, Role.ENCODED):
             self._learn(value, name)
             # A webhook's credential is its path, which an HTTP error may quote without the host.
-            for path in pattern(_URL_PATH).findall(value[:_LONGEST_VALUE]) if "://" in value else ():
-                for part in filter(is_random, pattern("[/?&=]").split(path)):
-                    self.learn(part)
+            if "://" in value:
+                for path in pattern(_URL_PATH).findall(value[:_LONGEST_VALUE]):
+                    for part in filter(is_random, pattern("[/?&=]").split(path)):
+                        self.learn(part)
             # A script, a flag or a block of HCL: the secret may be any one of its words.
             if pattern(r"""[\s"'=]""").search(value.rstrip("=")):
                 for key, *texts in pattern(_PIECE).findall(value[:_LONGEST_VALUE]):

@@ -98,8 +98,10 @@ class KnownValues:
                 self._forget_oldest()
 
     def find(self, text: str) -> Iterator[Span]:
+        if not self._placeholders:
+            return
         blob_end = 0
-        for start, end, spelling in sorted(self._index.find(text)) if self._placeholders else ():
+        for start, end, spelling in sorted(self._index.find(text)):
             if not spelling.in_base64:
                 if not _is_inside_a_word(text, start, end):
                     yield Span(start, end, spelling.placeholder)

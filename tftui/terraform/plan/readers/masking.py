@@ -82,9 +82,11 @@ class Secrets:
 
     def blot(self, text: str) -> str:
         """`text`, with a label in place of each secret in it."""
+        if not self.found_in(text):
+            return text
         parts: list[str] = []
         position = 0
-        for start, end in self._occurrences(text) if self.found_in(text) else ():
+        for start, end in self._occurrences(text):
             if start >= position:
                 parts += (text[position:start], SENSITIVE)
             position = max(position, end)

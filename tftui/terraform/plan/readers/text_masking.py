@@ -49,8 +49,9 @@ class Echoes:
 
     def masked(self, lines: list[str]) -> list[str]:
         kept: list[str | None] = list(lines)
-        for index in chain.from_iterable(self._value_lines) if self._secrets else ():
-            kept[index] = self._secrets.blot(_STRING.sub(self._masked_string, lines[index]))
+        if self._secrets:
+            for index in chain.from_iterable(self._value_lines):
+                kept[index] = self._secrets.blot(_STRING.sub(self._masked_string, lines[index]))
         for span, node, label in self._replacements:
             first = lines[span.start]
             then = f" -> {UNKNOWN}" if node.after == UNKNOWN and node.mark is not Mark.ADDED else ""
