@@ -9,7 +9,7 @@ import shutil
 import signal
 import sys
 from collections import defaultdict
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -183,16 +183,17 @@ def _path(resource, namespace, *rest):
     return "/" + "/".join(filter(None, (root, resource.api_version, scope, resource.plural, *rest)))
 
 
-def main():
+def serve_until_stopped(usage, scenery=nullcontext):
+    """A command that takes DIR. `scenery` is given the server, and is held open for as long as it runs."""
     if len(sys.argv) != 2:
-        sys.exit(__doc__)
+        sys.exit(usage)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ApiServer(sys.argv[1]) as server:
+    with suppress(KeyboardInterrupt), ApiServer(sys.argv[1]) as server, scenery(server):
         print(server.kubeconfig().replace(server.directory / "kubeconfig"), flush=True)
         while True:
             signal.pause()
 
 
 if __name__ == "__main__":
-    main()
+    serve_until_stopped(__doc__)

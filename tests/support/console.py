@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from textual import events
 from textual.keys import _character_to_key
 
+from tftui.fleet.fleet import Scope
 from tftui.settings import Settings
 from tftui.text.times import utc_now
 from tftui.ui.app import Console
@@ -105,7 +106,5 @@ def demo(size=SMALL, *, pace=0.6, read_only=False, **more):
 
 
 def on_cluster(apiserver, namespace, size=SMALL, *, user="admin", server=None, options=None, **more):
-    from tftui.fleet.fleet import Scope
-
     kubeconfig = str(apiserver.kubeconfig(user, namespace, server))
     return console(Options(kubeconfig=kubeconfig, scope=Scope(namespace), **(options or {})), size, **more)

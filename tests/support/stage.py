@@ -14,15 +14,13 @@ and runs until it is stopped.
 
 import asyncio
 import inspect
-import signal
-import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
 
 from msgspec import structs
 
-from tests.support.apiserver import ApiServer
+from tests.support.apiserver import serve_until_stopped
 from tests.support.kubelet import NODE
 from tftui.demo.estate import APPLICATIONS, ESTATE
 from tftui.demo.fleet import BELIEVABLE_PACE
@@ -238,21 +236,12 @@ class _Blocking:
         return _Blocking(result, self._loop) if isinstance(result, Actor) else result
 
 
-def main():
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
-    with (
-        suppress(KeyboardInterrupt),
-        ApiServer(sys.argv[1]) as server,
-        in_background(Stage(server, "default", BELIEVABLE_PACE)) as stage,
-    ):
+@contextmanager
+def _demo_fleet(server):
+    with in_background(Stage(server, "default", BELIEVABLE_PACE)) as stage:
         stage.demo_fleet()
-        print(server.kubeconfig().replace(server.directory / "kubeconfig"), flush=True)
-        while True:
-            signal.pause()
+        yield
 
 
 if __name__ == "__main__":
-    main()
+    serve_until_stopped(__doc__, _demo_fleet)
