@@ -12,6 +12,7 @@ ONE_FAILING_IN = 10
 RUNNER = "tf-runner"
 
 _PER_NAMESPACE = 250
+_APPLIED_AT = format_time(utc_now())
 _ERRORS = (
     "reading EC2 VPC (vpc-{n:08x}): operation error EC2: DescribeVpcs, StatusCode: 400, "
     "api error ExpiredToken: The security token included in the request is expired",
@@ -48,14 +49,14 @@ def terraform(number):
 def status(state, reason, message, **more):
     now = format_time(utc_now())
     conditions = (
-        ("Ready", state, reason, message),
-        ("Plan", "False", "TerraformPlannedNoChanges", "Plan no changes"),
-        ("Apply", "True", "TerraformAppliedSucceed", "Applied successfully"),
-        ("Output", "True", "TerraformOutputsWritten", "Outputs written"),
+        ("Ready", state, reason, message, now),
+        ("Plan", "False", "TerraformPlannedNoChanges", "Plan no changes", _APPLIED_AT),
+        ("Apply", "True", "TerraformAppliedSucceed", "Applied successfully", _APPLIED_AT),
+        ("Output", "True", "TerraformOutputsWritten", "Outputs written", _APPLIED_AT),
     )
-    fields = ("type", "status", "reason", "message")
+    fields = ("type", "status", "reason", "message", "lastTransitionTime")
     return {
-        "conditions": [dict(zip(fields, each, strict=True), lastTransitionTime=now) for each in conditions],
+        "conditions": [dict(zip(fields, each, strict=True)) for each in conditions],
         "observedGeneration": 1,
         **dict.fromkeys(("lastAppliedRevision", "lastAttemptedRevision", "lastPlannedRevision"), REVISION),
         "lastPlanAt": now,

@@ -12,7 +12,8 @@ import httpcore
 from tftui.kube.wire import httpx
 
 _READ_SIZE = 65536
-_GATHER_SECONDS = 0.01
+_GATHER_SECONDS = 0.04
+"""Waking up costs more than a line does. So a lone line passes at once, and those behind it gather."""
 _LONGEST_SIZE_LINE = 1024
 
 _parser_of = attrgetter("stream.inner._httpcore_stream._stream._connection._h11_state")
@@ -38,9 +39,9 @@ async def whole_lines(pieces: AsyncIterator[bytes]) -> AsyncGenerator[bytes, Non
 def read_in_bulk(response: httpx.Response, patience: float) -> AsyncIterator[bytes]:
     """The body, many chunks at a time. The connection cannot be used again.
 
-    A log comes as one HTTP chunk in one TLS record for each line, and httpx spends so long on each that a
-    busy log takes a whole core. Reading past it needs the bytes that its parser took along with the
-    headers, which are private: if they have moved, this is merely slow again.
+    A log or a watch comes as one HTTP chunk in one TLS record for each line, and httpx spends so long on
+    each that a busy log takes a whole core. Reading past it needs the bytes that its parser took along with
+    the headers, which are private: if they have moved, this is merely slow again.
     """
     headers = response.headers
     if headers.get("Transfer-Encoding") == "chunked" and "Content-Encoding" not in headers:
@@ -51,17 +52,17 @@ def read_in_bulk(response: httpx.Response, patience: float) -> AsyncIterator[byt
 
 
 async def _read_chunks(stream: Any, received: bytes, patience: float) -> AsyncIterator[bytes]:
-    chunks = Dechunker()
+    chunks, tls = Dechunker(), stream.get_extra_info("ssl_object")
     while True:
         yield chunks.feed(received)
         if chunks.ended:
             return
-        # A lone line passes at once; a flood gathers in the socket meanwhile.
-        await asyncio.sleep(_GATHER_SECONDS if 0 < len(received) < _READ_SIZE // 2 else 0)
-        received = await _receive(stream, patience)
+        caught_up = 0 < len(received) < _READ_SIZE // 2 and chunks.between_chunks
+        await asyncio.sleep(_GATHER_SECONDS if caught_up else 0)
+        received = await _receive(stream, tls, patience)
 
 
-async def _receive(stream: Any, patience: float) -> bytes:
+async def _receive(stream: Any, tls: ssl.SSLObject | None, patience: float) -> bytes:
     try:
         records = [await stream.read(_READ_SIZE, patience)]
     except httpcore.TimeoutException as error:
@@ -70,7 +71,7 @@ async def _receive(stream: Any, patience: float) -> bytes:
         raise httpx.ReadError("broken") from error
     if not records[0]:
         raise httpx.RemoteProtocolError("closed before the last chunk")
-    if tls := stream.get_extra_info("ssl_object"):
+    if tls:
         # Ends at the last record that has arrived. A real fault shows again on the next read.
         with suppress(ssl.SSLError):
             while record := tls.read(_READ_SIZE):
@@ -86,6 +87,10 @@ class Dechunker:
         self._pending = b""
         self._owed = 0
         """What is left of the current chunk, with the two bytes that close it."""
+
+    @property
+    def between_chunks(self) -> bool:
+        return not (self._owed or self._pending)
 
     def feed(self, received: bytes) -> bytes:
         data, position, owed = self._pending + received, 0, self._owed

@@ -149,7 +149,7 @@ class RemoteCluster:
         options = {name: value for name, value in wanted.items() if value}
         patience = self._timeouts.quiet_log if query.follow else None
         call = Call("GET", _path(target), target, options, patience=patience, is_endless=query.follow)
-        async with aclosing(self._transport.stream(call, in_bulk=True)) as blocks:
+        async with aclosing(self._transport.stream(call)) as blocks:
             async for block in blocks:
                 if block is not None:
                     yield block.decode(errors="replace").split("\n")

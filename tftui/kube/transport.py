@@ -60,10 +60,10 @@ class Transport:
     async def fetch(self, call: Call) -> bytes:
         return (await self._send(call, streamed=False)).content
 
-    async def stream(self, call: Call, in_bulk: bool = False) -> AsyncGenerator[bytes | None, None]:
+    async def stream(self, call: Call) -> AsyncGenerator[bytes | None, None]:
         """None once the stream is open, then blocks of whole lines."""
         response = await self._send(call, streamed=True)
-        pieces = read_in_bulk(response, self._patience(call)) if in_bulk else response.aiter_bytes()
+        pieces = read_in_bulk(response, self._patience(call))
         async with aclosing(response), aclosing(whole_lines(pieces)) as blocks:
             yield None
             try:

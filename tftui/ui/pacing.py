@@ -13,7 +13,7 @@ class Throttle:
 
     def __init__(self, work: Callable[[], None], pause: float) -> None:
         self._work = work
-        self._pause = pause
+        self.pause = pause
         self._not_before = 0.0
         self._waiting: asyncio.TimerHandle | None = None
 
@@ -32,7 +32,7 @@ class Throttle:
         started = time.monotonic()
         self._work()
         ended = time.monotonic()
-        self._not_before = ended + min(1, max(self._pause, 4 * (ended - started)))
+        self._not_before = ended + min(1, max(self.pause, 4 * (ended - started)))
 
     def flush(self) -> None:
         if self._waiting:
