@@ -37,14 +37,14 @@ async def test_a_dialog_drops_the_keys_typed_before_it_was_drawn():
         await seat.until(lambda: suspended(seat), "the suspension")
 
 
-@pytest.mark.parametrize("key", ["enter", "escape", "n"])
-async def test_a_dialog_defaults_to_cancel(key):
+async def test_a_dialog_defaults_to_cancel():
     async with demo() as seat:
         await seat.choose("kms")
-        await seat.press("s")
-        await seat.sees("y confirm")
-        await seat.press(key)
-        await seat.loses("y confirm")
+        for key in ("enter", "escape", "n"):
+            await seat.press("s")
+            await seat.sees("y confirm")
+            await seat.press(key)
+            await seat.loses("y confirm")
         entries, _ = await seat.bench.timeline.read(KMS)
         assert "suspend" not in [entry.what for entry in entries]
         assert not suspended(seat)
@@ -71,31 +71,33 @@ async def test_write_keys_do_nothing_in_a_log_or_the_filter():
         assert seat.app.screen is seat.app.main
 
 
-async def test_a_write_on_a_cause_of_several_objects_asks_which():
-    async with demo() as seat:
-        await seat.press("j", "s")
-        await seat.sees("Which object?", "payments/ledger")
-        await seat.press("j", "enter")
-        await seat.sees("Suspend analytics/warehouse")
-
-
-async def test_a_cause_opens_to_its_objects():
+async def test_a_cause_of_several_objects_opens_to_them_and_a_write_asks_which():
     async with demo() as seat:
         await seat.press("j", "enter")
         await seat.sees("NAMESPACE", "Expired credentials", "ledger")
         assert "platform vpc" not in seat.text
         await seat.press("escape")
         await seat.sees("Causes")
+        await seat.press("g", "j", "s")
+        await seat.sees("Which object?", "payments/ledger")
+        await seat.press("j", "enter")
+        await seat.sees("Suspend analytics/warehouse")
 
 
-@pytest.mark.parametrize(
-    ("name", "heading"), [("ledger", "Causes"), ("kms", "NAMESPACE"), ("waf", "NAMESPACE")]
-)
-async def test_filtering_the_causes_by_a_name_leads_to_that_very_object(name, heading):
+async def test_filtering_by_a_name_leads_to_that_very_object_and_not_to_one_that_mentions_it():
     async with demo() as seat:
-        await seat.type(["/", *name, "enter"])
-        await seat.sees(heading, f"/{name} ─")
-        assert [ref.name for ref in seat.app.main.lists.selected_refs] == [name]
+        for view, name, heading in (
+            ("causes", "ledger", "Causes"),
+            ("causes", "agents", "Causes"),
+            ("causes", "kms", "NAMESPACE"),
+            ("causes", "eks", "NAMESPACE"),
+            ("tf", "vpc", "NAMESPACE"),
+        ):
+            await seat.command(view)
+            await seat.type(["G", "/", *name, "enter"])
+            await seat.sees(heading, f"/{name} ─")
+            assert [ref.name for ref in seat.app.main.lists.selected_refs] == [name]
+            await seat.press("escape")
 
 
 async def test_read_only_offers_no_write_and_refuses_each():
@@ -124,23 +126,20 @@ async def test_a_protected_context_asks_for_the_name_on_every_write():
         await seat.sees("Type kms to confirm")
 
 
-@pytest.mark.parametrize(
-    ("text", "count"),
-    [
-        ("phase:blocked", 8),
-        ("^eks", 2),
-        ("platform !blocked !tfe/", 3),
-        ("team=search", 4),
-        ("-l team in (search)", 4),
-        ("[", 0),
-    ],
-)
-async def test_the_filter_takes_text_regex_negation_labels_and_phases(text, count):
+async def test_the_filter_takes_text_regex_negation_labels_and_phases():
     async with demo(view="objects") as seat:
-        await seat.type(["/", *text, "enter"])
-        assert len(seat.app.main.lists.listed) == count
-        await seat.press("escape")
-        assert len(seat.app.main.lists.listed) == len(seat.bench.fleet.stacks)
+        for text, count in {
+            "phase:blocked": 8,
+            "^eks": 2,
+            "platform !blocked !tfe/": 3,
+            "team=search": 4,
+            "-l team in (search)": 4,
+            "[": 0,
+        }.items():
+            await seat.type(["/", *text, "enter"])
+            assert len(seat.app.main.lists.listed) == count, text
+            await seat.press("escape")
+            assert len(seat.app.main.lists.listed) == len(seat.bench.fleet.stacks)
 
 
 async def test_the_cursor_stays_on_its_object_when_rows_move():
@@ -185,8 +184,10 @@ def test_the_key_reference_is_current():
 
 
 async def test_keys_can_be_changed_in_the_settings():
-    async with demo(settings=Settings(keys={"yaml": "Y", "unstick": "X"})) as seat:
-        await seat.press("Y")
+    async with demo(settings=Settings(keys={"yaml": "ctrl+p", "unstick": "X", "view": "V"})) as seat:
+        await seat.type(["/", *"nothing-here", "enter"])
+        await seat.sees("V switches the view")
+        await seat.press("escape", "ctrl+p")
         await seat.sees("apiVersion")
         await seat.press("escape", "X")
         await seat.sees("is not being deleted")
@@ -198,6 +199,7 @@ async def test_keys_can_be_changed_in_the_settings():
         ({"yml": "Y"}, "no such command"),
         ({"yaml": "s"}, "key of `suspend`"),
         ({"yaml": "ctrl+d"}, "reserved"),
+        ({"yaml": "alt+y"}, "esc and y"),
         ({"yaml": "shfit"}, "not a key"),
     ],
 )

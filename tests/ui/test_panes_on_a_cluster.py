@@ -139,6 +139,19 @@ async def test_a_failure_rings_the_bell_if_that_is_wanted(apiserver, namespace):
         assert rings == [True]
 
 
+async def test_the_panes_tell_of_a_later_failure_and_of_a_deletion_under_the_cursor(apiserver, namespace):
+    for name in ("app", "next"):
+        apiserver.seed(FLUX.resource, flux_object(namespace, name))
+    async with on_cluster(apiserver, namespace) as seat:
+        await seat.press("l")
+        await seat.sees("has no runner now")
+        failed = flux_object(namespace, "app", "Error: Invalid reference\n\non main.tf line 3", "False")
+        apiserver.patch(FLUX.resource, namespace, "app", {"status": failed["status"]}, "status")
+        await seat.sees("has no runner now", "From the Ready condition:", "on main.tf line 3")
+        apiserver.delete(FLUX.resource, namespace, "app")
+        await seat.sees(f"{namespace}/app was deleted", f"{namespace}/next ─")
+
+
 async def test_ctx_switches_to_another_cluster_user(apiserver, namespace):
     apiserver.seed(FLUX.resource, flux_object(namespace, "app"))
     user = apiserver.new_user()

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from tests.support.pty_console import TFTUI, Terminal
+from tftui.ui.escape_key import EscapeParser
 from tftui.ui.terminal import clipboard_sequence, locale_is_utf8
 
 ROOT = str(Path(__file__).resolve().parents[2])
@@ -61,7 +62,9 @@ def test_a_tiny_window_and_keys_typed_at_launch_work():
         terminal.resize(40, 10)
         terminal.sees("y confirm")
         terminal.type("\x1b")
-        terminal.sees("43 objects", "kms")
+        terminal.sees("43 objects", "kms", "demo oncall read-write all")
+        terminal.type("l\x1b\x1b/waf\r")
+        terminal.sees("platform/waf")
         assert b"\x1b[?1000h" not in terminal.output
 
 
@@ -74,6 +77,34 @@ def test_a_plain_terminal_gets_ascii_and_no_colour():
         assert not re.search(rb"\x1b\[[\d;]*?(?<!\d)(3[1-6]|9[1-6])(;\d+)*m", terminal.output)
         copied = base64.b64decode(re.search(rb"\x1b\]52;c;(.*?)\a", terminal.output)[1])
         assert b"platform/vpc" in copied
+
+
+def test_sixteen_colours_keep_the_phases_apart_and_leaving_a_write_behind_is_told():
+    with demo(TERM="xterm", COLORTERM="") as terminal:
+        terminal.sees("3 locked")
+        assert re.search(rb"\x1b\[95[;\d]*m 3 locked", terminal.output)
+        terminal.type("/indexer\ru")
+        terminal.sees("Type indexer to confirm")
+        terminal.until(lambda: terminal.type("\x15indexer") or "│ indexer" in terminal.text, "the name")
+        terminal.type("\x15indexer\r")
+        terminal.sees("search/indexer WAIT")
+        terminal.type("q")
+        assert terminal.exit_status() == 0
+        assert b"left before this had ended: search/indexer" in terminal.output
+
+
+@pytest.mark.parametrize(
+    ("reads", "keys"),
+    [
+        (["\x1b/a"], ["escape", "slash", "a"]),
+        (["\x1b\x1bb\x1bf"], ["escape", "escape", "b", "escape", "f"]),
+        (["\x1b", "q"], ["escape", "q"]),
+        (["\x1b", "[A\x1bOP"], ["up", "f1"]),
+    ],
+)
+def test_esc_is_its_own_key_when_the_next_arrives_with_it(reads, keys):
+    parser = EscapeParser()
+    assert [event.key for data in reads for event in parser.feed(data)] == keys
 
 
 def test_a_login_plugin_gets_the_terminal_and_the_console_comes_back(apiserver, namespace, tmp_path):

@@ -6,16 +6,14 @@ from pathlib import Path
 from tests.support.console import demo
 
 
-async def test_what_is_broken_and_what_shares_a_cause_takes_no_key():
+async def test_what_is_broken_and_what_shares_a_cause_takes_no_key_and_a_dead_runners_error_one():
     async with demo() as seat:
         await seat.sees(
             "platform/vpc", "Unsupported argument", "1 +8 blocked", "6 in 3 ns", "enable_classiclink"
         )
         await seat.sees("DEMO", "oncall", "read-write", "all namespaces", "live")
-
-
-async def test_a_dead_runners_error_takes_one_key():
-    async with demo() as seat:
+        await seat.sees("From Ready condition, ReconciliationFailed event")
+        assert seat.text.count("Error: Unsupported argument") == 1
         await seat.press("l")
         await seat.sees("has no runner now", "Error: Unsupported argument")
 
@@ -56,9 +54,11 @@ async def test_a_namespace_is_frozen_and_thawed_in_eight_keys_and_the_names():
         await seat.press("enter")
         await seat.sees("analytics/legacy-etl: It stays suspended")
         await seat.press("y")
-        await seat.sees("Thaw inc-7: 5 objects thawed")
+        await seat.sees("Thaw inc-7: 5 objects thawed. ! lists each")
         await seat.loses("[frozen]")
         assert seat.keys_pressed == 8
+        await seat.press("!")
+        await seat.sees("analytics/lake: thawed", "analytics/lake: frozen")
 
 
 async def test_a_bundle_of_a_whole_cause_takes_two_keys():
@@ -102,3 +102,6 @@ async def test_an_hcp_run_is_reviewed_and_approved_with_the_same_keys():
         await seat.sees("tfe/edge-cdn DONE")
         await seat.press("l")
         await seat.sees("Apply complete")
+        await seat.press("d", "f")
+        await seat.sees("Remote ID")
+        assert seat.text.count(" Kind ") == 1

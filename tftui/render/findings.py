@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rich.text import Text
 
-from tftui.model.finding import Finding, Severity
+from tftui.model.finding import Finding, Quote, Severity
 from tftui.model.stack import Ref
 
 SEVERITY_STYLES = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
@@ -23,9 +23,8 @@ def finding_lines(finding: Finding, hint: Callable[[str], str]) -> list[Text]:
     lines = [Text.assemble((f"{finding.severity.upper()} ", f"bold {style}"), (finding.summary, "bold"))]
     for step in finding.next[:1]:
         lines.append(_step_line("Next: ", step.text, hint(step.command)))
-    for quote in finding.evidence:
-        quoted = [line for line in quote.text.split("\n") if line.strip()]
-        lines.append(Text(f"From {quote.source}:", "dim"))
+    for sources, quoted in _distinct(finding.evidence):
+        lines.append(Text(f"From {', '.join(dict.fromkeys(sources))}:", "dim"))
         lines += [Text(f"  {line}") for line in quoted[:_MOST_QUOTED_LINES]]
         if len(quoted) > _MOST_QUOTED_LINES:
             lines.append(Text(f"  and {len(quoted) - _MOST_QUOTED_LINES} more lines", "dim"))
@@ -35,6 +34,15 @@ def finding_lines(finding: Finding, hint: Callable[[str], str]) -> list[Text]:
             lines.append(Text.assemble((label, "dim"), names(refs)))
     lines.append(Text(f"Cause: {finding.cause}", "dim"))
     return lines
+
+
+def _distinct(quotes: Sequence[Quote]) -> list[tuple[list[str], list[str]]]:
+    """Each text once, with all of its sources. One error is often in a condition, an event and a log."""
+    found: dict[tuple[str, ...], tuple[list[str], list[str]]] = {}
+    for quote in quotes:
+        lines = [line for line in quote.text.split("\n") if line.strip()]
+        found.setdefault(tuple(quote.text.split()), ([], lines))[0].append(quote.source)
+    return list(found.values())
 
 
 def _step_line(label: str, text: str, hint: str) -> Text:

@@ -64,7 +64,7 @@ def message_lines(stack: Stack) -> list[Text]:
 def detail_lines(stack: Stack, details: Sequence[tuple[str, str]]) -> list[Text]:
     freezes = [f"{freeze.id} by {freeze.by}: {freeze.reason}".rstrip(": ") for freeze in stack.freezes]
     rows = [
-        ("Kind", stack.ref.kind),
+        ("Kind", "" if "Kind" in dict(details) else stack.ref.kind),
         ("Also", ", ".join(stack.flags)),
         ("Frozen", "\n".join(freezes)),
         *details,

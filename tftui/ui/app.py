@@ -63,10 +63,15 @@ class Console(App[None]):
         for look in LOOKS.values():
             self.register_theme(look.theme)
         self.theme = settings.theme
-        self._styled_for = self.theme
+        self._styled_for: str = settings.theme
         self.stylesheet.set_variables(self.get_css_variables())
         for name in BUILTIN_THEMES:
             self.unregister_theme(name)
+
+    @property
+    def unfinished(self) -> list[str]:
+        """What is still being sent or followed."""
+        return self.main.messages.ongoing if hasattr(self, "main") else []
 
     def on_load(self) -> None:
         # The first request is on its way while the screen is being built.
@@ -107,18 +112,21 @@ class Console(App[None]):
             self.main.messages.complain(error)
             return
         previous, self._connection = self._connection, Connection(bench)
-        self.main = MainScreen(self._connection, self._keys, self._view)
+        left, self.main = self.unfinished, MainScreen(self._connection, self._keys, self._view)
         await self.switch_screen(self.main)
+        for words in left:
+            self.main.messages.complain(f"Left before this had ended: {words}", words)
         await previous.close()
 
     def watch_theme(self, name: str) -> None:
         if look := LOOKS.get(name):
-            self.ansi_theme_dark = self.ansi_theme_light = look.palette
+            few = self.console.color_system == "standard"
+            self.ansi_theme_dark = self.ansi_theme_light = look.basic_palette if few else look.palette
 
     def refresh_css(self, animate: bool = True) -> None:
         """Setting a theme and its palette asks for this repeatedly, and each time all CSS is parsed."""
         if self.theme != self._styled_for:
-            self._styled_for = self.theme
+            self._styled_for: str = self.theme
             super().refresh_css(animate)
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
@@ -127,8 +135,13 @@ class Console(App[None]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._ascii]
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "command_palette":
+            return self.screen is self.main and not self._keys.uses(self.COMMAND_PALETTE_BINDING)
+        return True
+
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for command in COMMANDS if screen is self.main else ():
+        for command in COMMANDS:
             if command.group in SCREEN_GROUPS:
                 about = f"{command.help.replace('`', '')} ({self._keys.key(command.name)})"
                 yield SystemCommand(command.name, about, partial(self.main.dispatcher.run, command.name))

@@ -33,14 +33,16 @@ COMMANDS = (
     Command("next-match", "n", MOVE, "next", "Go to the next match"),
     Command("previous-match", "N", MOVE, "previous", "Go to the previous match"),
     Command("command", ":", MOVE, "command", "Type a command; tab completes it"),
-    Command("ns", "", MOVE, "namespace", "Show one namespace, or `all`", "NAME", ("namespace",)),
-    Command("ctx", "", MOVE, "context", "Switch to another context", "NAME", ("context",)),
+    Command("ns", "", MOVE, "namespace", "Show one namespace, or `all`", "NAME", ("namespace", "namespaces")),
+    Command("ctx", "", MOVE, "context", "Switch to another context", "NAME", ("context", "contexts")),
     Command("sort", "", MOVE, "sort", "Sort the objects by a column; again to reverse", "COLUMN"),
-    Command("help", "?", MOVE, "help", "Show this help"),
-    Command("quit", "q", MOVE, "quit", "Quit (also ctrl+c)", aliases=("q", "q!", "exit")),
+    Command("help", "?", MOVE, "help", "Show this help", aliases=("h", "?")),
+    Command("quit", "q", MOVE, "quit", "Quit (also ctrl+c)", aliases=("q", "q!", "qa", "exit")),
     Command("view", "v", VIEW, "view", "Switch between causes and all objects"),
+    Command("causes", "", VIEW, "causes", "Show the causes"),
+    Command("objects", "", VIEW, "objects", "Show all objects", aliases=("tf", "terraform", "terraforms")),
     Command("why", "i", VIEW, "why", "Why: the cause, its evidence and the next step"),
-    Command("details", "d", VIEW, "details", "Conditions and details"),
+    Command("details", "d", VIEW, "details", "Conditions and details", aliases=("describe",)),
     Command("events", "e", VIEW, "events", "Events of the object and its runner"),
     Command("runner-log", "l", VIEW, "log", "Runner log, live or recorded", aliases=("logs",)),
     Command("controller-log", "L", VIEW, "controller", "The controller's log for this object"),
@@ -127,12 +129,17 @@ class Keymap:
             last = key.rpartition("+")[2] or key
             if key in _RESERVED:
                 return f"{key} is reserved"
+            if "alt+" in key:
+                return f"{key} cannot be told from esc and {last}"
             if len(last) != 1 and key not in {known.value for known in Keys} and not key_to_character(last):
                 return f"{key!r} is not a key; write it like `x`, `f5` or `ctrl+x`"
             for other in COMMANDS:
                 if other.name != name and key in self._keys[other.name].split(","):
                     return f"{key} is the key of `{other.name}`: give that another too"
         return ""
+
+    def uses(self, key: str) -> bool:
+        return any(key in keys.split(",") for keys in self._keys.values())
 
     def keys(self, name: str) -> list[str]:
         return [{"escape": "esc"}.get(key, key) for key in self._keys[name].split(",") if key]

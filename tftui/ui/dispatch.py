@@ -52,6 +52,8 @@ class Dispatcher:
             "next-match": partial(navigation.next_match, 1),
             "previous-match": partial(navigation.next_match, -1),
             "view": navigation.toggle_view,
+            "causes": partial(navigation.open_view, "causes"),
+            "objects": partial(navigation.open_view, "objects"),
             "full-screen": navigation.toggle_full_screen,
             "timeline": self._timeline,
             "command": self._command_prompt,
@@ -173,9 +175,10 @@ class Dispatcher:
         self._tell("Keys and commands", help_lines(self._desk.keymap))
 
     def _warnings(self) -> None:
-        lines = [Text(problem, "yellow") for problem in problems(self._desk.bench)]
-        past = list(reversed(self._desk.messages.past))
-        self._tell("Warnings and messages", [*(lines or [Text("Everything can be read.", "dim")]), *past])
+        bench = self._desk.bench
+        calm = "Everything can be read." if bench.fleet.loaded.is_set() else "Still loading."
+        lines = [Text(problem, "yellow") for problem in problems(bench)] or [Text(calm, "dim")]
+        self._tell("Warnings and messages", [*lines, *self._desk.messages.past])
 
     def _tell(self, title: str, lines: list[Text]) -> None:
         from tftui.ui.screens.simple import Notice

@@ -10,6 +10,8 @@ from textual.containers import Container
 from tftui.fleet.filters import parse_filter
 from tftui.model.finding import Finding
 from tftui.model.stack import Ref, Stack
+from tftui.text.safe import one_line
+from tftui.ui.commands import Keymap
 from tftui.ui.widgets.cause_list import CauseList
 from tftui.ui.widgets.object_table import ObjectTable
 from tftui.ui.widgets.rows import Rows
@@ -17,13 +19,14 @@ from tftui.workbench import Workbench
 
 
 class Lists(Container):
-    def __init__(self, bench: Workbench, view: str) -> None:
+    def __init__(self, bench: Workbench, keymap: Keymap, view: str) -> None:
         super().__init__()
         self.view = view
         self.filter_text = ""
         self.objects = ObjectTable(bench.fleet.stacks, bench.masking.headline, bench.clock)
         self.causes = CauseList(bench.fleet.stacks, bench.masking.headline, self._wants, bench.clock)
         self._bench = bench
+        self._keymap = keymap
         self._fleet = bench.fleet
         self._filter = parse_filter("")
         self._opened: Finding | None = None
@@ -91,6 +94,21 @@ class Lists(Container):
         self._filter, self.filter_text = parse_filter(text), text.strip()
         self.update(self._fleet.stacks)
 
+    def go_to_match(self) -> None:
+        """An object that the filter names comes before those that only mention it."""
+        wanted = self.filter_text.lower()
+        named = [ref for ref in self.objects.keys if wanted in (ref.name, str(ref))]
+        named = named or [ref for ref in self.objects.keys if ref.name.startswith(wanted)]
+        if self.view == "causes":
+            if any(self.causes.lead_by(ref) for ref in named):
+                return
+            if not named and (self.causes.keys or not self.objects.keys):
+                return
+            # A healthy or blocked object has no row of its own, and is still what was looked for.
+            self.show("objects")
+        if named and self.objects.selected not in named:
+            self.objects.select(named[0])
+
     def update(self, changed: Iterable[Ref], *, hold: bool = True) -> None:
         """`hold` is False while rows are still arriving, when the top row is the one to be on."""
         caption = f"/{self.filter_text}" if self.filter_text else ""
@@ -125,9 +143,11 @@ class Lists(Container):
         return rows
 
     def _placeholder(self) -> str:
-        link = self._fleet.link
+        link, key = self._fleet.link, self._keymap.key
+        if not self._fleet.stacks and link.status == "forbidden":
+            return f"{link.detail}. :ns NAME tries another namespace."
         if not self._fleet.stacks and link.status not in ("live", "polling"):
-            return link.detail or "Loading..."
+            return link.detail or f"Loading from {one_line(self._bench.identity.server)}..."
         if not self._fleet.stacks:
             return (
                 f"No Terraform objects in {self._fleet.namespace or 'any namespace'}. "
@@ -135,5 +155,10 @@ class Lists(Container):
             )
         if self.filter_text:
             among = "cause" if self.view == "causes" else "object"
-            return f"No {among} matches /{self.filter_text}. esc clears the filter, and v switches the view."
-        return "Nothing needs attention. v shows all objects." if self.view == "causes" else "They are gone."
+            return (
+                f"No {among} matches /{self.filter_text}. "
+                f"{key('back')} clears the filter, and {key('view')} switches the view."
+            )
+        if self.view == "causes":
+            return f"Nothing needs attention. {key('view')} shows all objects."
+        return f"They are gone. {key('back')} goes back."

@@ -10,6 +10,7 @@ from rich.text import Text
 from tftui.errors import TftuiError
 from tftui.model.proposal import Action
 from tftui.model.stack import Flag
+from tftui.text.safe import plural
 from tftui.ui.commands import BY_NAME
 from tftui.ui.flows.desk import Desk
 from tftui.ui.lists import Lists
@@ -66,8 +67,11 @@ class Navigation:
         self._focus_list()
 
     async def toggle_view(self) -> None:
+        await self.open_view("objects" if self.lists.view == "causes" else "causes")
+
+    async def open_view(self, view: str) -> None:
         await self._set_full_screen(False)
-        self.show_view("objects" if self.lists.view == "causes" else "causes")
+        self.show_view(view)
         await self.point_panes()
 
     async def open_pane(self, name: str) -> None:
@@ -134,7 +138,9 @@ class Navigation:
         found = pane.find(text)
         self._searched = pane if found else None
         if text:
-            self._desk.messages.say(f"{found} lines hold {text}" if found else f"No line holds {text}")
+            self._desk.messages.say(
+                f"Found {text} on {plural(found, 'line')}" if found else f"No line holds {text}"
+            )
 
     def next_match(self, step: int) -> None:
         if self._searched:
@@ -147,9 +153,10 @@ class Navigation:
             self.lists.set_filter(text)
         except TftuiError as error:
             self._desk.messages.complain(error)
-        # A healthy or blocked object has no row of its own, and is still what was looked for.
-        if self.lists.view == "causes" and self.lists.objects.keys and text and not self.lists.causes.keys:
-            self.show_view("objects")
+            return
+        if self.lists.filter_text:
+            self.lists.go_to_match()
+            self._focus_list()
 
     def _filter_as_typed(self, text: str) -> None:
         with suppress(TftuiError):

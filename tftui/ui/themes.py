@@ -6,15 +6,20 @@ from rich.color import parse_rgb_hex
 from rich.terminal_theme import TerminalTheme
 from textual.theme import Theme
 
+_BRIGHT = "ff5555 55ff55 ffff55 5555ff ff55ff 55ffff"
+_DEEP = "aa0000 00aa00 aa5500 0000aa aa00aa 00aaaa"
+
 
 class Look(NamedTuple):
     theme: Theme
     palette: TerminalTheme
+    basic_palette: TerminalTheme
+    """For a terminal of 16 colours, where the nearest to a soft colour is grey."""
 
 
 def _look(name: str, *, dark: bool, ground: str, ink: str, panel: str, line: str, colours: str) -> Look:
     """`colours` are red, green, yellow, blue, magenta and cyan."""
-    red, green, yellow, blue, magenta, cyan = colours.split()
+    red, green, yellow, blue, _, cyan = colours.split()
     theme = Theme(
         name=name,
         dark=dark,
@@ -29,8 +34,12 @@ def _look(name: str, *, dark: bool, ground: str, ink: str, panel: str, line: str
         panel=f"#{panel}",
         variables={"rule": f"#{line}", "scrollbar": f"#{line}", "scrollbar-background": f"#{ground}"},
     )
-    normal = [parse_rgb_hex(colour) for colour in (ground, red, green, yellow, blue, magenta, cyan, ink)]
-    return Look(theme, TerminalTheme(normal[0], normal[-1], [*normal]))
+    return Look(theme, _palette(ground, colours, ink), _palette(ground, _BRIGHT if dark else _DEEP, ink))
+
+
+def _palette(ground: str, colours: str, ink: str) -> TerminalTheme:
+    normal = [parse_rgb_hex(colour) for colour in (ground, *colours.split(), ink)]
+    return TerminalTheme(normal[0], normal[-1], [*normal])
 
 
 LOOKS = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from tftui.actions.writer import Step
+from tftui.errors import UsageError
 from tftui.model.proposal import Action, Intent
 from tftui.model.stack import Stack
 from tftui.render.proposals import FREEZE_LIMITS, step_line, steps_summary
@@ -28,7 +29,9 @@ class _Job(NamedTuple):
 async def freeze_or_thaw(desk: Desk, selected: Stack | None, listed: Sequence[Stack]) -> None:
     desk.bench.writer.require_writable()
     jobs = _jobs(desk, selected, listed)
-    job = await desk.ask(Choose("Freeze or thaw", jobs)) if jobs else None
+    if not jobs:
+        raise UsageError("There is no object to freeze or thaw")
+    job = await desk.ask(Choose("Freeze or thaw", jobs))
     if job is None:
         return
     freeze_id, reason = job.name, ""
@@ -124,9 +127,9 @@ async def _carry_out(desk: Desk, action: Action, freeze_id: str, steps: list[Ste
 
     results = await desk.bench.writer.commit_all(steps, progress)
     summary = f"{title}: {steps_summary(results, _PAST_TENSE[action])}"
-    desk.messages.say(summary, title)
+    lines = [step_line(step, _PAST_TENSE[action]) for step in _noteworthy_first(results)]
+    desk.messages.say(f"{summary}. {desk.keymap.key('warnings')} lists each.", title, details=lines)
     for note in dict.fromkeys(note for step in results for note in step.notes):
         desk.messages.say(Text(note, "yellow"), "notes")
     if any(step.error for step in results):
-        lines = [step_line(step, _PAST_TENSE[action]) for step in _noteworthy_first(results)]
         await desk.ask(Notice(summary, [Text("Run it again with the same ID to finish it.", "bold"), *lines]))

@@ -1,6 +1,7 @@
 """Copies, files, bundles and the handover note. All of it is redacted."""
 
 import asyncio
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -86,9 +87,11 @@ async def _ask_path(desk: Desk, title: str, suggestion: str, lines: Sequence[Tex
         Ask(title, [*lines, Text("Redacted, and readable only by you. File:", "dim")], suggestion, "save")
     )
     try:
-        return Path(answer).expanduser() if answer else None
+        path = Path(answer).expanduser() if answer else None
     except RuntimeError:
         raise TftuiError(f"{answer} names no user's home") from None
+    is_folder = await asyncio.to_thread(os.path.isdir, path or "")
+    return path / suggestion if path and is_folder else path
 
 
 async def _write(desk: Desk, path: Path, text: str) -> None:

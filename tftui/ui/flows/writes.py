@@ -7,7 +7,7 @@ from msgspec import structs
 from rich.text import Text
 
 from tftui.errors import TftuiError
-from tftui.model.proposal import Action, Intent, Proposal, Receipt, Result, Verdict
+from tftui.model.proposal import Action, Intent, Patch, Proposal, Receipt, Result, Verdict
 from tftui.model.stack import Phase, Stack
 from tftui.render.proposals import proposal_lines, verdict_lines
 from tftui.ui.flows.desk import Desk
@@ -67,12 +67,13 @@ async def _confirm(desk: Desk, stack: Stack, intent: Intent) -> Proposal | None:
     async def prepare(reason: str) -> Offer[Proposal]:
         proposal = await bench.writer.prepare(stack, structs.replace(intent, reason=reason))
         lines = proposal_lines(proposal, bench.clock())
+        patches = any(isinstance(request, Patch) for request in proposal.requests)
         return Offer(
             proposal if proposal.requests else None,
             f"{proposal.title} in {bench.identity.context}",
             lines,
             stack.ref.name if proposal.needs_name or bench.protected else "",
-            partial(_show_for_git, desk, proposal),
+            partial(_show_for_git, desk, proposal) if patches else None,
         )
 
     return await desk.ask(Confirm(f"{intent.action.title()} {stack.ref}", prepare, intent.reason))
@@ -85,7 +86,7 @@ async def _carry_out(desk: Desk, proposal: Proposal) -> None:
         receipt = await desk.bench.writer.commit(proposal)
     except TftuiError as error:
         desk.messages.withdraw(ref)
-        desk.messages.past.append(Text(f"{proposal.title}: {error}".partition("\n")[0], "red"))
+        desk.messages.remember(Text(f"{proposal.title}: {error}".partition("\n")[0], "red"))
         await desk.ask(Notice(proposal.title, [Text(str(error), "bold red")]))
     else:
         await _follow(desk, receipt)

@@ -24,17 +24,21 @@ class LogPane(LogView, Pane):
     _previous = False
     _run = 0
     _status = ""
+    _trouble = False
 
     def updates(self, stack: Stack, request: LogRequest) -> AsyncGenerator[LogUpdate, None]:
         raise NotImplementedError
 
-    def stand_in(self, stack: Stack) -> list[LogLine]:
+    def stand_in(self) -> list[LogLine]:
         """What to show while the log has no lines."""
         return []
 
     def point_at(self, stack: Stack | None) -> None:
         if (stack and stack.uid) != (self.stack and self.stack.uid):
             self._previous, self._run = False, 0
+        elif stack and self.stack and stack.message != self.stack.message:
+            self.stack = stack
+            self._explain()
         super().point_at(stack)
 
     async def follow(self, stack: Stack) -> None:
@@ -47,17 +51,19 @@ class LogPane(LogView, Pane):
                 first = False
                 self.add(update.lines)
                 if update.status is not None:
-                    # A short status names the source; a long one says why there is nothing to show.
-                    is_sentence = update.trouble or update.status.endswith(".")
-                    text = update.status if is_sentence else self.EMPTY
-                    self.explain_emptiness(text, trouble=update.trouble, instead=self.stand_in(stack))
-                    self._status = update.status if update.trouble or not is_sentence else ""
-                    self.state_changed()
+                    self._status, self._trouble = update.status, update.trouble
+                    self._explain()
+                self.state_changed()
 
     def notice(self, text: str, *, trouble: bool = False) -> None:
-        self.explain_emptiness(text, trouble=trouble)
-        self._status = text if trouble else ""
+        self._status, self._trouble = text if trouble else "", trouble
+        self.explain_emptiness(text, trouble=trouble, instead=self.stand_in() if trouble else ())
         self.state_changed()
+
+    def _explain(self) -> None:
+        if self._status:
+            text = self._status if self._trouble else f"{self.EMPTY} · {self._status}"
+            self.explain_emptiness(text, trouble=self._trouble, instead=self.stand_in())
 
     def reset(self) -> None:
         self.clear()
@@ -65,7 +71,9 @@ class LogPane(LogView, Pane):
 
     def state_changed(self) -> None:
         dropped = f"{self.dropped:,} lines dropped" if self.dropped else ""
-        self.caption("" if self.following else "PAUSED", dropped, "previous" * self._previous, self._status)
+        # While there are no lines, the status stands in their place.
+        status = "" if self.empty else self._status
+        self.caption("" if self.following else "PAUSED", dropped, "previous" * self._previous, status)
 
     def action_previous_container(self) -> None:
         self._previous = not self._previous
@@ -74,16 +82,17 @@ class LogPane(LogView, Pane):
 
 class RunnerLogPane(LogPane):
     TITLE = "Runner"
-    EMPTY = "The runner has written nothing yet."
+    EMPTY = "No lines"
     HINTS = (*LogPane.HINTS, "older-run", "fold")
     BINDINGS: ClassVar[list[BindingType]] = [bind("older-run", "step(1)"), bind("newer-run", "step(-1)")]
 
     def updates(self, stack: Stack, request: LogRequest) -> AsyncGenerator[LogUpdate, None]:
         return self.bench.feeds.runner_log(stack, request)
 
-    def stand_in(self, stack: Stack) -> list[LogLine]:
+    def stand_in(self) -> list[LogLine]:
         """A dead runner's last words survive in the object's status."""
-        if not stack.has(Phase.FAILED) and not stack.has(Phase.LOCKED):
+        stack = self.stack
+        if stack is None or not (stack.has(Phase.FAILED) or stack.has(Phase.LOCKED)):
             return []
         said = [LogLine(line) for line in stack.message.split("\n") if line.strip()]
         return [LogLine(f"From the {stack.source}:", level="debug"), *self.bench.masking.lines(said)]
@@ -95,7 +104,7 @@ class RunnerLogPane(LogPane):
 
 class ControllerLogPane(LogPane):
     TITLE = "Controller"
-    EMPTY = "The controller's recent log says nothing of this object."
+    EMPTY = "No recent lines about this object"
 
     names_origins = True
 

@@ -44,7 +44,7 @@ class Confirm(Dialog[T]):
         self._prepare = prepare
         self._offer: Offer[T] = Offer(None, title, ())
         self._typed_name = Field(id="name")
-        self._reason = Field(reason, "Why? Colleagues will see it. enter keeps it.", id="reason")
+        self._reason = Field(reason, "Why? Colleagues will see it.", id="reason")
         self._typed_name.display = self._reason.display = False
 
     def fields(self) -> Sequence[Widget]:
@@ -54,6 +54,8 @@ class Confirm(Dialog[T]):
         offer = self._offer
         if offer.subject is None:
             return (("esc", "close"),)
+        if self.focused is self._reason:
+            return (("enter", "keep the reason"), ("esc", "Cancel"))
         git = [("ctrl+g", "for Git")] if offer.for_git else []
         if offer.name:
             return (("enter", "confirm"), ("esc", "Cancel"), ("tab", "reason"), *git)
@@ -75,7 +77,7 @@ class Confirm(Dialog[T]):
         self._typed_name.display = bool(offer.name) and offer.subject is not None
         self._typed_name.border_title = Content(f"Type {offer.name} to confirm")
         self.set_focus(self._typed_name if self._typed_name.display else self.body)
-        self.footer.redraw()
+        self.rearrange()
         self.arm()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
@@ -103,6 +105,7 @@ class Confirm(Dialog[T]):
         elif self._offer.subject is not None:
             self._reason.display = True
             self.set_focus(self._reason)
+            self.rearrange()
 
     def action_for_git(self) -> None:
         if self._offer.for_git:

@@ -21,6 +21,9 @@ from tftui.ui.widgets.text_view import TextView
 
 T = TypeVar("T")
 
+_FRAME_ROWS = 3
+"""Two borders and the hints."""
+
 
 class GuardedScreen(ModalScreen[T | None]):
     """Ends with None if it is cancelled, which is possible at any time."""
@@ -59,8 +62,6 @@ class GuardedScreen(ModalScreen[T | None]):
 class Dialog(GuardedScreen[T]):
     """A title, a text that scrolls, the subclass's own widgets, and key hints."""
 
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-tall")]
-
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "scroll_text(1)", show=False),
         Binding("up", "scroll_text(-1)", show=False),
@@ -72,7 +73,7 @@ class Dialog(GuardedScreen[T]):
         super().__init__()
         self.box = Vertical(id="box")
         self.body = TextView(lines, id="body")
-        self.footer = Bar(lambda width: [hints_line(self.hints(), width)], id="dialog-hints")
+        self.footer = Bar(self._hint_lines, id="dialog-hints")
         self.retitle(title)
 
     def hints(self) -> Sequence[Hint]:
@@ -89,6 +90,29 @@ class Dialog(GuardedScreen[T]):
             yield self.body
             yield from self.fields()
             yield self.footer
+
+    def _hint_lines(self, width: int) -> Sequence[Text]:
+        more = [("↓", "more")] if self.body.row_count > self._body_room else []
+        return [hints_line(self.hints(), width, more)]
+
+    @property
+    def room(self) -> int:
+        """The rows for the text and the fields."""
+        return self.app.size.height - _FRAME_ROWS
+
+    @property
+    def _body_room(self) -> int:
+        fields = sum(field.styles.gutter.height + 1 for field in self.fields() if field.display)
+        return max(1, self.room - fields)
+
+    def rearrange(self) -> None:
+        """The text gets every row that the fields leave, and the hints say if it needs more."""
+        self.body.styles.max_height = self._body_room
+        self.call_after_refresh(self.footer.redraw)
+        self.footer.redraw()
+
+    def on_resize(self) -> None:
+        self.rearrange()
 
     def action_scroll_text(self, rows: int) -> None:
         self.body.action_move(rows)

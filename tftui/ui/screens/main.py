@@ -38,7 +38,7 @@ class MainScreen(Screen[None]):
     def __init__(self, connection: Connection, keymap: Keymap, view: str | None) -> None:
         super().__init__()
         self.bench = bench = connection.bench
-        self.lists = Lists(bench, view or "objects")
+        self.lists = Lists(bench, keymap, view or "objects")
         self.area = PaneArea(bench, keymap)
         self.messages = Messages()
         self.first_rows = asyncio.Event()
@@ -91,6 +91,9 @@ class MainScreen(Screen[None]):
     def _draw(self) -> None:
         fleet, lists = self.bench.fleet, self.lists
         changed, self._changed = self._changed, set()
+        gone = [ref for ref in lists.selected_refs[:1] if ref not in fleet.stacks]
+        if gone and fleet.link.status in ("live", "polling") and fleet.namespace in (None, gone[0].namespace):
+            self.messages.say(Text(f"{gone[0]} was deleted", "yellow"), "deleted")
         lists.update(changed, hold=self._touched)
         if self._view_is_open and not self._touched and needs_attention(lists.stacks(changed)):
             self._view_is_open = False

@@ -51,6 +51,7 @@ class Ask(Dialog[str]):
     def __init__(self, title: str, lines: Sequence[Text], value: str = "", verb: str = "go on") -> None:
         super().__init__(title, lines)
         self._field = Field(value)
+        self._suggestion = value
         self._verb = verb
 
     def hints(self) -> Sequence[Hint]:
@@ -63,7 +64,9 @@ class Ask(Dialog[str]):
         self.arm()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.finish(event.value.strip())
+        # Elsewhere `y` confirms, and nobody means it as a name.
+        answer = event.value.strip()
+        self.finish(self._suggestion if self._suggestion and answer in ("y", "yes") else answer)
 
 
 class _Options(Rows[str]):
@@ -76,12 +79,12 @@ class _Options(Rows[str]):
 
 class Choose(Dialog[T]):
     AUTO_FOCUS = "#options"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "cancel", show=False)]
 
     def __init__(self, title: str, options: Mapping[str, T]) -> None:
         super().__init__(title)
         self._options = options
         self._list = _Options(id="options")
-        self._list.styles.height = min(len(options), 12) + 2
 
     def hints(self) -> Sequence[Hint]:
         return (("enter", "choose"), ("esc", "cancel"))
@@ -93,6 +96,9 @@ class Choose(Dialog[T]):
         self.body.display = False
         self._list.set_keys(list(self._options), hold=False)
         self.arm()
+
+    def rearrange(self) -> None:
+        self._list.styles.height = min(len(self._options) + 1, self.room)
 
     def on_rows_opened(self) -> None:
         if self._list.selected is not None:

@@ -40,8 +40,18 @@ class CauseList(Rows[Key]):
     def finding(self) -> Finding | None:
         return self._findings[self.selected] if self.selected else None
 
+    def lead_by(self, ref: Ref) -> bool:
+        """Put the cursor on the object's row, which then stands for it first. False if it has none."""
+        key = next((key for key, row in self._findings.items() if ref in row.objects), None)
+        if key:
+            self.select(key)
+            self._arrange(list(self._findings.values()), self._stacks[ref], hold=True)
+        return key is not None
+
     def show(self, findings: Sequence[Finding], *, hold: bool) -> None:
-        followed = self._followed() if hold else None
+        self._arrange(findings, self._followed() if hold else None, hold=hold)
+
+    def _arrange(self, findings: Sequence[Finding], followed: Stack | None, *, hold: bool) -> None:
         rows = [_led_by(followed.ref, row) if followed else row for row in findings]
         if followed and not any(followed.ref in finding.objects for finding in rows):
             rows.insert(self.cursor, self._remnant(followed))

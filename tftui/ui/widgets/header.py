@@ -16,6 +16,7 @@ _LINKS = {
     "absent": ("no CRDs", "yellow"),
 }
 _SHORTEST_NAME = 5
+_ROOMY = 60
 
 
 def problems(bench: Workbench) -> list[str]:
@@ -27,7 +28,7 @@ def header_lines(bench: Workbench, width: int, warnings_key: str) -> list[Text]:
     fleet = bench.fleet
     known = fleet.stacks or fleet.link.status in ("live", "polling")
     counts = counts_lines(fleet.stacks.values(), width - 1) if known else [Text("Objects unknown", "dim")]
-    lines = [_place(bench, width), *(Text(" ") + line for line in counts[: 2 if width >= 60 else 1])]
+    lines = [_place(bench, width), *(Text(" ") + line for line in counts[: 2 if width >= _ROOMY else 1])]
     if found := problems(bench):
         more = f" ({warnings_key} for {'all ' + str(len(found)) if len(found) > 1 else 'more'})"
         line = Text(f" {one_line(found[0])}", "yellow")
@@ -41,17 +42,16 @@ def header_lines(bench: Workbench, width: int, warnings_key: str) -> list[Text]:
 def _place(bench: Workbench, width: int) -> Text:
     fleet, mode = bench.fleet, bench.source.mode
     state = ("saved", "cyan") if mode == "bundle" else _LINKS[fleet.link.status]
-    right = Text.assemble(state, "  ", (bench.clock().strftime("%H:%MZ "), "dim"))
-    badge = (
-        Text("") if mode == "cluster" else Text.assemble((f" {mode.upper()} ", "bold yellow reverse"), " ")
-    )
+    clock = bench.clock().strftime(" %H:%MZ ") if width >= _ROOMY else ""
+    right = Text.assemble(state, " ", (clock, "dim"))
+    word = f" {mode.upper()} " if width >= _ROOMY else mode.upper()
+    badge = Text("") if mode == "cluster" else Text.assemble((word, "bold yellow reverse"), " ")
     access = ("read-only", "cyan") if bench.read_only else ("read-write", "yellow" if bench.protected else "")
-    scope = " ".join(
-        filter(None, (fleet.namespace or "all namespaces", fleet.scope.labels, fleet.scope.kind))
-    )
-    room = width - right.cell_len - badge.cell_len - len(access[0]) - 8
+    gap, everywhere = ("  ", "all namespaces") if width >= _ROOMY else (" ", "all")
+    scope = " ".join(filter(None, (fleet.namespace or everywhere, fleet.scope.labels, fleet.scope.kind)))
+    room = width - right.cell_len - badge.cell_len - len(access[0]) - 3 * len(gap) - 2
     context, user, scope = _fit([bench.identity.context, bench.user, scope], room)
-    left = Text.assemble(" ", badge, (context, "bold"), "  ", user, "  ", access, "  ", scope)
+    left = Text.assemble(" ", badge, (context, "bold"), gap, user, gap, access, gap, scope)
     left.truncate(width - right.cell_len - 1, pad=True)
     return left + Text(" ") + right
 

@@ -15,6 +15,7 @@ from tftui.ui.widgets.text_view import LineView
 MOST_LINES = 60_000
 _DROPPED_AT_ONCE = 10_000
 _REDRAW_SECONDS = 0.1
+_FLOOD_REDRAW_SECONDS = 0.3
 
 
 class LogView(LineView):
@@ -37,6 +38,10 @@ class LogView(LineView):
         self._folder = Folder()
         self._notice: list[LogLine] = []
         self._redraw = Throttle(self._take_waiting, _REDRAW_SECONDS)
+
+    @property
+    def empty(self) -> bool:
+        return not (self._all or self._waiting)
 
     def state_changed(self) -> None:
         """Called when following, a setting or the count of dropped lines has changed."""
@@ -74,6 +79,8 @@ class LogView(LineView):
 
     def _take_waiting(self) -> None:
         lines, self._waiting = self._waiting, []
+        # Lines that never come into sight cannot be read anyway.
+        self._redraw.pause = _FLOOD_REDRAW_SECONDS if len(lines) > 10 * self._height else _REDRAW_SECONDS
         self._all += lines
         self._show(lines)
         if len(self._all) > MOST_LINES:

@@ -19,18 +19,32 @@ class Messages(Bar):
 
     def __init__(self) -> None:
         super().__init__(self._rows, id="messages")
-        self.past: deque[Text] = deque(maxlen=50)
+        self._past: deque[Sequence[Text]] = deque(maxlen=50)
         self._current: dict[Hashable, Text] = {}
         self._expiries: dict[Hashable, Timer] = {}
 
-    def say(self, text: Text | str, topic: Hashable = "", *, ongoing: bool = False) -> None:
+    @property
+    def past(self) -> list[Text]:
+        """Newest first, each with its details."""
+        return [line for lines in reversed(self._past) for line in lines]
+
+    @property
+    def ongoing(self) -> list[str]:
+        return [line.plain for topic, line in self._current.items() if topic not in self._expiries]
+
+    def remember(self, *lines: Text) -> None:
+        self._past.append(lines)
+
+    def say(
+        self, text: Text | str, topic: Hashable = "", *, ongoing: bool = False, details: Sequence[Text] = ()
+    ) -> None:
         line = Text.assemble(text)
         if not line.plain.isprintable():
             line = Text(" ".join(clean(line.plain).split()), line.spans[0].style if line.spans else "")
         self.withdraw(topic)
         self._current[topic] = line
         if not ongoing:
-            self.past.append(line)
+            self.remember(line, *(Text("  ") + detail for detail in details))
             self._expiries[topic] = self.set_timer(_SHOWN_SECONDS, lambda: self.withdraw(topic))
         self.redraw()
 

@@ -53,6 +53,10 @@ class LineView(ScrollView, SteadyStyle, can_focus=True):
     def styled(self, index: int, start: int, end: int) -> Text:
         raise NotImplementedError
 
+    @property
+    def row_count(self) -> int:
+        return self._ends[-1] if self._ends else 0
+
     def export(self) -> str:
         return "".join(f"{line}\n" for line in self.lines)
 
@@ -61,7 +65,7 @@ class LineView(ScrollView, SteadyStyle, can_focus=True):
         del self.lines[index:], self._ends[index:]
         self.lines += lines
         self._widest = max(self._widest if index else 0, max(map(len, lines), default=0))
-        self._ends += self._count_rows(lines, self._ends[-1] if self._ends else 0)
+        self._ends += self._count_rows(lines, self.row_count)
         self._resize()
 
     def drop_first(self, count: int) -> None:
@@ -143,7 +147,7 @@ class LineView(ScrollView, SteadyStyle, can_focus=True):
         return self._ends[index - 1] if 0 < index <= len(self._ends) else 0
 
     def _resize(self) -> None:
-        rows = self._ends[-1] if self._ends else 0
+        rows = self.row_count
         if self.wrap:
             # Each new size lays out the screen and repaints the view, so all that fits has one size,
             # unless the view takes its height from its text.
