@@ -30,9 +30,10 @@ def test_every_way_out_restores_the_terminal(ending):
         assert b"Traceback" not in terminal.output
 
 
-def test_a_dropped_link_ends_the_program():
+def test_a_dropped_link_ends_the_program_in_the_middle_of_drawing():
     with demo() as terminal:
         terminal.sees("enable_classiclink")
+        terminal.type("x" + "v" * 40)
         terminal.hang_up()
         assert terminal.exit_status() is not None
 

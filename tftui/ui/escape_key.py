@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable
 
 from textual._xterm_parser import XTermParser
-from textual.drivers import linux_driver
 from textual.message import Message
 
 _ESC = "\x1b"
@@ -28,8 +27,3 @@ class EscapeParser(XTermParser):
         for message in super().tick():
             self._undecided = ""
             yield message
-
-
-def keep_escape_apart() -> None:
-    # The driver has no way to be given a parser.
-    linux_driver.XTermParser = EscapeParser  # type: ignore[attr-defined]

@@ -3,11 +3,11 @@
 import asyncio
 import signal
 import sys
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from tftui.settings import Settings
 from tftui.ui.app import Console
-from tftui.ui.escape_key import keep_escape_apart
+from tftui.ui.driver import Driver
 from tftui.workbench import Options, Workbench
 
 
@@ -25,9 +25,10 @@ def run_console(options: Options, settings: Settings, *, view: str | None, mouse
             asyncio.get_running_loop().add_signal_handler(ending, console.exit)
         await console.run_async(mouse=mouse)
 
-    keep_escape_apart()
     console = Console(open_bench(options), open_bench, view)
+    console.driver_class = Driver
     asyncio.run(run())
     for words in console.unfinished:
-        print(f"tftui: left before this had ended: {words}", file=sys.stderr)
+        with suppress(OSError):
+            print(f"tftui: left before this had ended: {words}", file=sys.stderr)
     return console.return_code or 0
