@@ -39,6 +39,11 @@ def test_the_object_alone_is_enough():
     assert "rpc error" not in finding.summary
 
 
+def test_a_refused_break_the_glass_is_the_failure_itself():
+    [finding] = why(stack(message="Breaking the glass is not allowed", reason="Progressing"))
+    assert (finding.cause, finding.severity) == ("break-glass", "error")
+
+
 def test_old_trouble_raises_nothing_on_a_healthy_object():
     failed_apply = Condition("Apply", "False", "TFExecApplyFailed", f"Error: {EXPIRED}")
     assert why(stack(phase=Phase.READY, message="No drift", conditions=(failed_apply,)), **STALE) == []

@@ -44,6 +44,13 @@ def test_exactly_the_prefix_goes(prefix, trim):
     assert strip_ci_prefixes(wrapped) == "\n".join(OUTPUT) + "\n"
 
 
+@pytest.mark.parametrize("prefix", ["10:00:00 ", "10:00:00  "])
+@pytest.mark.parametrize("heading", [[], ["Plan:"]])
+def test_a_bare_time_leaves_the_indentation_of_mostly_indented_text(prefix, heading):
+    lines = [*heading, '  + resource "a" "b" {', *["      + size = 1"] * 6, "    }"]
+    assert strip_ci_prefixes("\n".join(prefix + line for line in lines)) == "\n".join(lines)
+
+
 @pytest.mark.parametrize(
     "text",
     [

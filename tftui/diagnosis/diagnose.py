@@ -44,14 +44,21 @@ def diagnose(evidence: Evidence) -> list[Finding]:
     findings = [_with_pod_users(lead.finding, evidence) for lead in _ranked(stated, found)]
     if stack.has(Phase.FAILED):
         if not any(finding.severity is Severity.ERROR for finding in findings):
-            summary = meaningful_line(stack.message) or stack.reason or "Failed without saying why"
-            findings.insert(0, _status_finding("unrecognised", summary, stack))
+            findings = _with_failure(findings, stated, stack)
         if evidence.inputs and evidence.last_good:
             findings += change_findings(evidence.last_good, evidence.inputs, stack.ref)
     causes = {finding.cause for finding in findings}
     findings += [finding for finding in _waiting(evidence, stack) if finding.cause not in causes]
     findings.sort(key=lambda finding: list(Severity).index(finding.severity))
     return [replace(finding, since=stack.since) for finding in findings]
+
+
+def _with_failure(findings: list[Finding], stated: list[Lead], stack: Stack) -> list[Finding]:
+    """A cause that is otherwise only a warning is the error, if the object gives it as its failure."""
+    if stated and _is_conclusive(stated[0]):
+        return [replace(findings[0], severity=Severity.ERROR), *findings[1:]]
+    summary = meaningful_line(stack.message) or stack.reason or "Failed without saying why"
+    return [_status_finding("unrecognised", summary, stack), *findings]
 
 
 def _stated(evidence: Evidence, stack: Stack) -> list[Lead]:

@@ -114,6 +114,8 @@ class PassageReader:
     def _line(self, line: str, tone: Tone | None, depth: int) -> None:
         if self._heredoc and self._inside_heredoc(line):
             return
+        if line.endswith(("  EOT", "  EOT,")):
+            self._forget_value(_indent(line))
         if self._among_outputs(line):
             return
         if '["' in line and not self._in_error() and not shapes.QUOTES_A_LEVEL.match(line.partition('["')[0]):
@@ -164,6 +166,13 @@ class PassageReader:
             self._heredoc = ""
             return False
         return True
+
+    def _forget_value(self, indent: int) -> None:
+        """The excerpt began inside a value, and this is its end."""
+        for kept in (self._first, self._plain):
+            while kept and kept[-1].quoted and _indent(kept[-1].quoted[0]) > indent:
+                kept.pop()
+                self._open = None
 
     def _boxed_line(self, edge: str, line: str, depth: int) -> None:
         self._in_debug = False
@@ -308,7 +317,7 @@ class PassageReader:
 def _tone(text: str, current: Passage | None) -> Tone | None:
     """The tone of the passage that this line begins, or None if it carries on the current one."""
     in_diagnostic = current is not None and current.tone is Tone.DIAGNOSTIC
-    if text == "Error:":
+    if text == "Error:" or text.startswith(shapes.INNER_ERROR):
         return None if in_diagnostic else Tone.DIAGNOSTIC
     heading = shapes.HEADING.match(text) if "Error: " in text or "Warning: " in text else None
     if heading and (heading.start(1) == 0 or not in_diagnostic):
@@ -326,6 +335,10 @@ def _tone(text: str, current: Passage | None) -> Tone | None:
     if not in_diagnostic and any(word in text for word in shapes.ROW_WORDS) and shapes.ROW.match(text):
         return Tone.PLAIN
     return None
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
 
 
 def _relays(text: str) -> bool:

@@ -20,6 +20,11 @@ _LINE_STARTS = (
 _MEANINGFUL = re.compile(
     r'\[(?:TRACE|DEBUG|INFO|WARN)\]|-exec\):|[{\\]|\["|"@?level"| = |level=(?:debug|trace)'
 )
+# `jq` spreads a log record over lines, and an excerpt may begin or end inside one.
+_SPREAD_LEVEL = re.compile(r'\n {1,4}"@?level": "')
+_SPREAD_RECORD = re.compile(r'^(?:\{\n)?(?: {1,16}+["}\]].*+(?:\n|\Z))++\}?', re.MULTILINE)
+_OPEN_PROMPT = re.compile(r"^(var\.[\w-]++)\n(?:  .*+\n|\n){0,20}?  (Enter a value:)\s*+\Z", re.MULTILINE)
+_LONGEST_PROMPT = 2000
 _DIGITS = str.maketrans("123456789", "000000000")
 _LONGEST_PREFIX = 160
 _TRIES = 3
@@ -28,9 +33,20 @@ _TRIES = 3
 def mend(text: str) -> str:
     if _LAME_RESET.search(text):
         text = _LAME_COLOUR.sub("", text)
-    if not (prefix := _prefix(text)):
-        return text
-    return "\n".join(line[len(prefix) :] if _has(prefix, line) else line for line in text.split("\n"))
+    if prefix := _prefix(text):
+        text = "\n".join(line[len(prefix) :] if _has(prefix, line) else line for line in text.split("\n"))
+    if _SPREAD_LEVEL.search(text):
+        text = _SPREAD_RECORD.sub(_on_one_line, text)
+    # Only a prompt that nothing follows is unanswered: a sensitive value is not echoed.
+    if prompt := _OPEN_PROMPT.search(text, max(0, len(text) - _LONGEST_PROMPT)):
+        text = f"{text[: prompt.start()]}\n{prompt[1]} {prompt[2]}"
+    return text
+
+
+def _on_one_line(record: re.Match[str]) -> str:
+    if not record[0].startswith(("{", '  "')) or not _SPREAD_LEVEL.search(f"\n{record[0]}"):
+        return record[0]
+    return "{" + "".join(map(str.strip, record[0].removeprefix("{").split("\n"))) + "\n"
 
 
 def _prefix(text: str) -> str:

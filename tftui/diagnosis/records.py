@@ -20,6 +20,12 @@ _LEVEL = re.compile(
 )
 _FAILED_STEP = re.compile(
     r'^vertex ".*" error: |\beval: \*terraform\.Eval|Response contains error diagnostic(?!.*?severity=WARN)'
+    r"|^plugin6?\.\(\*GRPCProvider\)\.\w++: error="
+)
+# Failures that are logged below error level: Crossplane's, client-go's refused lists, and relayed events.
+_UNDERSTATED = re.compile(
+    r"\bCannot \w++ (?:external resource|to provider)|\.events\s++Warning\s"
+    r"|failed to list \S++ \S++ is forbidden|type: 'Warning' reason: 'FailedCreate"
 )
 _LEVELS = {"t": "debug", "d": "debug", "i": "info", "w": "warning", "e": "error", "f": "error", "p": "error"}
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt\"\\/]))")
@@ -55,6 +61,8 @@ def read_record(line: str) -> Record | None:
     said = [fields[key] for key in ("@message", "msg", "mgs", "message", "error", "err") if fields.get(key)]
     if marked.lastgroup in ("column", "klog") and "msg" not in fields:
         said = [rest.partition('{"')[0].strip(), *said] if '{"' in rest else [rest]
+    if _UNDERSTATED.search(rest, 0, 400):
+        level = "error"
     # Terraform's stream marks a resource as errored, and says why in a diagnostic of its own.
     verdict = marked.lastgroup != "klog" and (
         "@level" not in fields or fields.get("@module", "").endswith(".ui")

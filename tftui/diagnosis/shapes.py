@@ -17,7 +17,12 @@ KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b")
 # A row of events, or of objects with their Ready status, is not to be read with its neighbours.
 ROW_WORDS = ("Warning", "Normal", "True", "False")
 ROW = re.compile(r".{0,80}?\b(?:Warning|Normal)\s++[A-Z]\w++\s|(?:[^\s:]\S*+\s++){1,4}?(?:True|False)\s++\S")
-RELAYED_CRASH = re.compile(r"\S{1,200}+ (?:(?=panic: |fatal error: )|apply errored[^:]*+: )")
+RELAYED_CRASH = re.compile(
+    r"\S{1,200}+ (?:(?=panic: |fatal error: |plugin process exited.{0,400}?exit status 2)"
+    r"|apply errored[^:]*+: )"
+)
+# The AWS provider gives the reason for its error a heading of its own.
+INNER_ERROR = "Error: failed to refresh cached credentials"
 SUCCESS = re.compile(
     r"(?:Apply|Destroy) complete!|No changes\. |Plan: \d+ to |Success! |Applied successfully|Plan no changes"
     r"|No drift\b|.{0,80}?(?:successfully reconcilied (?:agent pool|workspace|module|project)$"
@@ -39,6 +44,7 @@ INSTANCE_KEY = re.compile(r'(?<=\w)\["(?:[^"\\]|\\.){0,300}+"\]')
 VALUE = re.compile(
     r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[+~#] '
     r"|# [\w.\[\]-]++(?::$| (?:will|must|has) )|[\w-]++\.[\w.\[\]-]++$"
+    r'|\s*+"(?:Sid|Effect|(?:Not)?(?:Action|Resource|Principal)|Condition)": |\s*+"\w++": false,?$'
     r'|[\s+~<=/-]*+(?:resource|data) "[^"]*+" "[^"]*+" \{'
     r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
 )

@@ -33,11 +33,13 @@ _CERTAIN = (
 # `gh run view --log` names the job and the step before the time.
 _JOB_AND_STEP = rf"[^\t\n]{{1,300}}+\t[^\t\n]{{1,300}}+\t(?=\ufeff?{_DATE_TIME})"
 
+_BARE_TIME = rf"{_TIME}{_GAP}"  # Jenkins freestyle jobs
+_PADDED_TIME = rf"{_TIME}(?:  |{_GAP})"  # Jenkins pipelines
+
 # Shapes that ordinary text can have too. They are removed only if most lines have them.
 _LIKELY = (
     rf"{_COLOUR}\w[\w.-]{{0,100}}+ {{1,60}}+\|(?: \x1b\[0m|{_COLOUR}{_GAP})",  # docker compose
-    rf"{_TIME}(?:  | ?(?=\n)| ?\Z)",  # Jenkins pipelines
-    rf"{_TIME}{_GAP}",  # Jenkins freestyle jobs
+    _BARE_TIME,
     rf"(?!{_LEVEL})\[[\w./][\w./:@ -]{{0,300}}+\]{_GAP}",  # Terragrunt modules, parallel stages, Drone
     rf">{_GAP}",  # quoted in a mail or a ticket
 )
@@ -61,11 +63,17 @@ def strip_ci_prefixes(text: str) -> str:
 
 def _on_most_lines(text: str) -> re.Pattern[str] | None:
     lines = ["\n" + line for line in text[:65536].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
-    for pattern in map(_at_line_start, _LIKELY):
-        matches = sum(1 for line in lines if pattern.match(line))
-        if matches >= 2 and matches > 0.7 * len(lines):
-            return pattern
+    for prefix in _LIKELY:
+        matching = list(filter(_at_line_start(prefix).match, lines))
+        if len(matching) >= 2 and len(matching) > 0.7 * len(lines):
+            return _at_line_start(_PADDED_TIME if prefix == _BARE_TIME and _is_padded(matching) else prefix)
     return None
+
+
+def _is_padded(lines: list[str]) -> bool:
+    """Whether two spaces follow the time. Terraform indents in steps of two, so odd gaps mean one."""
+    gaps = [len(gap[1]) for line in lines if (gap := _at_line_start(rf"{_TIME}( ++).").match(line))]
+    return 1 not in gaps and 2 * sum(gap % 2 for gap in gaps) <= len(gaps)
 
 
 @cache

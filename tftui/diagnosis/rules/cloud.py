@@ -217,7 +217,8 @@ CAUSES = (
                 waiting for * couldn't find resource ( | polling * timed out | waiting up to *: need at least
                 exceeded max wait time | waitforcompletion: context has been cancelled
                 ^error: waiting for rollout to finish | timed out waiting for * to complete
-                operation timed out after
+                operation timed out after | create timeout exceeded | not ready after * seconds
+                not ready after * minutes
             """),
             Rule(
                 """

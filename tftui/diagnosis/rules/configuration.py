@@ -41,7 +41,8 @@ CAUSES = (
             Rule(
                 """
                 resource {resource} has lifecycle.prevent_destroy | instance cannot be destroyed
-                lifecycle.prevent_destroy set | has prevent_destroy set | the plan would destroy this resource
+                lifecycle.prevent_destroy set | has prevent_destroy set
+                protected by the prevent_destroy flag | the plan would destroy this resource
                 """,
                 Weight.EXACT,
             ),

@@ -158,6 +158,7 @@ CAUSES = (
                 partial credentials | aws account id not previously found | no aws credentials
                 access key id * does not exist
                 """,
+                unless="x509: ",
                 platform="AWS",
             ),
             Rule(

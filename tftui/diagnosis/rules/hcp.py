@@ -46,7 +46,10 @@ CAUSES = (
                 spelt=": unauthorized",
                 unless="kubernetes_ | helm_ | docker | daemon | /v2/ | registry. | chart",
             ),
-            Rule("required token could not be found | run the following command to generate a token for"),
+            Rule("""
+                required token could not be found | run the following command to generate a token for
+                token is invalid: unauthorized
+            """),
         ),
         same=(),
     ),

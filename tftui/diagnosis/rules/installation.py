@@ -44,8 +44,9 @@ CAUSES = (
         (
             Rule("""
                 inconsistent dependency lock file | match any of the checksums | checksums previously recorded
-                does not match configured version constraint | provider dependency changes detected
-                lock file is read-only | recorded in the lock file are inconsistent | no version is selected
+                does not match configured version constraint | locked provider * does not match
+                provider dependency changes detected | lock file is read-only
+                recorded in the lock file are inconsistent | no version is selected
                 provider requirements cannot be satisfied by locked dependencies | checksums recorded in the
                 locked version selection * doesn't match
                 previously-selected version * is no longer available | invalid provider lock
@@ -72,7 +73,8 @@ CAUSES = (
         (
             Rule(
                 """
-                no suitable version is available | no available releases | no suitable version installed
+                no suitable version is available | no available releases
+                available versions for provider *: no available | no suitable version installed
                 no provider "{provider}" plugins meet the constraint
                 no available provider "{provider}" plugins | incompatible provider version
                 provider version constraints * conflict | incompatible api version with plugin

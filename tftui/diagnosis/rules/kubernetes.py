@@ -22,10 +22,12 @@ CAUSES = (
         ),
         (
             Rule("""
-                sku load balancer * cannot reference * sku | skudonotmatch | skumismatch
-                sku * does not match * load balancer | load balancer * sku * must match
-                differentskuloadbalancersandpublicip | cannot reference standard sku
-                cannot reference basic sku | both basic and standard sku | different sku * load balancer
+                sku load balancer * cannot reference * sku | skudonotmatch | skumismatch | publicipandlbsku
+                basic sku load balancer * standard | standard sku load balancer * basic
+                different basic sku and standard sku | sku * does not match * load balancer
+                load balancer * sku * must match | differentskuloadbalancersandpublicip
+                cannot reference standard sku | cannot reference basic sku | both basic and standard sku
+                different sku * load balancer
             """),
         ),
         Weight.ROOT,
@@ -105,7 +107,7 @@ CAUSES = (
                 kubernetes cluster unreachable$ | .kube/config: no such file | http://localhost:8080/openapi
                 unable to load in-cluster configuration | failed to construct rest client
                 kubernetes cluster unreachable: invalid configuration | cannot load kubernetes client config
-                failed to load kubernetes config | error loading config file * kube
+                failed to load kubernetes config | unable to get kubeconfig | error loading config file * kube
             """),
             Rule("dial tcp 127.0.0.1:80: | dial tcp [::1]:80: | dial tcp localhost:80:"),
             Rule("dial tcp 127.0.0.1:8080: | dial tcp [::1]:8080:", within=_KUBERNETES),
@@ -130,9 +132,15 @@ CAUSES = (
                 Weight.STAGE,
             ),
             Rule(
-                '" is forbidden | s is forbidden: | .io is forbidden',
+                '" is forbidden | s is forbidden | .io is forbidden',
                 Weight.SYMPTOM,
                 unless="being terminated",
+            ),
+            Rule(
+                "^forbidden | #403",
+                Weight.SYMPTOM,
+                within="kubernetes_ | kubectl_ | kubernetes.client",
+                unless="azurerm_ | google_ | digitalocean_",
             ),
         ),
         same=("user", "kind"),
@@ -149,7 +157,7 @@ CAUSES = (
         (
             Rule("""
                 server has asked for the client to provide credentials | you must be logged in to the server
-                credentials configured in the provider block are not accepted
+                credentials configured in the provider | discovery client: unauthorized
                 cluster unreachable: unauthorized | ^unauthorized$ | error from server (unauthorized)
             """),
             Rule(
@@ -158,6 +166,12 @@ CAUSES = (
                 unless="chart | oci:// | registry | unauthorizedop",
             ),
             Rule("getting credentials: exec", Weight.SYMPTOM),
+            Rule(
+                "^unauthorized$",
+                Weight.SYMPTOM,
+                spelt=": Unauthorized",
+                within="restmapper | daemonset | statefulset | deployment | cluster role | service account",
+            ),
         ),
         same=(),
     ),
@@ -190,7 +204,7 @@ CAUSES = (
                 within="""
                     helm | release | installation failed | uninstallation | pre-delete | post-delete
                     rollback | upgrade failed | post-install | pre-install | post-upgrade | pre-upgrade
-                    atomic | install failed
+                    atomic | install failed | beginning wait for | checking status of resource
                 """,
                 unless="cluster unreachable | releases.hashicorp | client.timeout exceeded",
             ),

@@ -19,9 +19,10 @@ CAUSES = (
                 certificate verify failed | ssl certificate problem | server certificate verification failed
                 unable to get local issuer certificate | self signed certificate | self-signed certificate in
                 certificate is not trusted | certificate_verify_failed | certificate is valid for * not
-                tls: bad certificate | certificate has expired | unknown certificate authority
-                unable to verify the first certificate | pkix path building failed
-                certificate is not standards compliant | certificate relies on legacy common name
+                tls: bad certificate | tls: unknown certificate | certificate has expired
+                unknown certificate authority | unable to verify the first certificate
+                pkix path building failed | certificate is not standards compliant
+                certificate relies on legacy common name
             """),
         ),
         details='https://{host}/ | https://{host}"',

@@ -14,11 +14,11 @@ CAUSES = (
         ),
         (
             Rule("""
-                no space left on device | not enough space on the disk | disk quota exceeded | enospc
-                disk is full | out of disk space | not enough disk space | not enough free space
-                diskpressure condition | low on resource: ephemeral-storage
-                ephemeral local storage usage exceeds | exceeded its local ephemeral storage limit
-                usage of emptydir volume * exceeds | had condition: [diskpressure] | insufficient disk space
+                no space left | not enough space on the disk | disk quota exceeded | enospc | disk is full
+                out of disk space | not enough disk space | not enough free space | diskpressure condition
+                low on resource: ephemeral-storage | ephemeral local storage usage exceeds
+                exceeded its local ephemeral storage limit | usage of emptydir volume * exceeds
+                had condition: [diskpressure] | insufficient disk space
             """),
         ),
         Weight.ROOT,
@@ -47,7 +47,9 @@ CAUSES = (
                 low on resource: memory | exceeded * memory limit | paging file is too small | signal 9
                 signal: sigkill | signal sigkill
                 """,
-                unless="has timed out | context deadline exceeded: signal",
+                unless="""
+                    reason="oomkilled"} | oom-kill-disable | has timed out | context deadline exceeded: signal
+                """,
             ),
         ),
         Weight.ROOT,
@@ -70,6 +72,7 @@ CAUSES = (
                 the terraform-provider-{provider}_v* plugin crashed | plugin crashed | terraform crash !
                 opentofu crash ! | terraform crashed | fatal error: concurrent map
                 fatal error: stack overflow | invalid memory address or nil pointer dereference | sigsegv
+                indicative of a bug within the plugin | indicative of a bug within terraform
                 """,
                 Weight.ROOT,
             ),
@@ -77,7 +80,7 @@ CAUSES = (
                 plugin did not respond | /plugin*: broken pipe | dial unix */plugin
                 failed to read any lines from plugin | plugin encountered an error, and failed to respond
                 plugin exited before we could connect | unrecognized remote plugin message
-                timeout while waiting for plugin to start | plugin process exited * exit status 2
+                timeout while waiting for plugin to start | plugin process exited*exit status 2
                 plugin returned an unexpected error from plugin | connection is shut down
                 grpcprovider).* request was cancelled
             """),
@@ -96,11 +99,12 @@ CAUSES = (
             Rule(
                 """
                 ^error: rpc error: code = canceled desc = context canceled | ^error: request cancelled$
-                ^unexpected eof | goroutine * [running]
+                ^unexpected eof
                 """,
                 Weight.WRAPPER,
                 unless="http:// | https://",
             ),
+            Rule("goroutine * [running]", Weight.SPECIFIC, unless="log.setlogger | debug.stack"),
         ),
         Weight.SYMPTOM,
         same=("provider",),

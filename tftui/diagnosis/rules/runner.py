@@ -3,6 +3,11 @@
 from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.model.finding import Step
 
+_CONTROLLER = """
+    "controller":"terraform" | "controller": "terraform" | "controller.terraform" | error terraform/
+    infra.contrib.fluxcd.io | infra.argocd.io
+"""
+
 CAUSES = (
     Cause(
         "source-too-large",
@@ -14,8 +19,16 @@ CAUSES = (
         ),
         (
             Rule(
-                "larger than max | exceeds the max download size | is bigger than max archive size",
+                """
+                message larger th | exceeded max combined manifest | exceeds the max download size
+                is bigger than max archive size | larger than max | grpc message exceeds maximum size
+                """,
                 unless="grpcprovider",
+            ),
+            Rule(
+                "too large | #413",
+                Weight.SPECIFIC,
+                within="configuration files | configuration version | upload source",
             ),
         ),
         Weight.EXACT,
@@ -32,10 +45,10 @@ CAUSES = (
         ),
         (
             Rule("""
-                error looking up service account {namespace}/{service_account}:
-                error looking up service account | serviceaccount "{service_account}" not found
-                serviceaccounts "{service_account}" not found
-                service account {namespace}/* was not found, retry
+                error looking up service account {namespace}/{service_account}: | error looking up service
+                serviceaccount "{service_account}" not found | serviceaccounts "{service_account}" not found
+                no api token found for service account "{service_account}"
+                forbidden: * service account * not found | service account {namespace}/* was not found, retry
             """),
         ),
         Weight.EXACT,
@@ -71,8 +84,8 @@ CAUSES = (
                 """
                 violates podsecurity | securitycontext.*: invalid value: * must be in the ranges
                 forbidden: not usable by user or serviceaccount | forbidden by podsecurity
-                violates pod security | violates the pod security
-                unable to validate against any security context constraint
+                violates pod security | forbidden: violates pod | gke warden rejected
+                violates the pod security | unable to validate against any security context constraint
                 unable to validate against any pod security policy | podsecuritypolicy: unable to
                 has runasnonroot and image | runasuser breaks non-root policy
                 no providers available to validate pod | must set securitycontext.
@@ -124,7 +137,8 @@ CAUSES = (
                 unable to pull image | failed to resolve image | imageinspecterror | registryunavailable
                 trying and failing to pull image | image can't be pulled | manifest for * not found
                 failed to apply default image tag | reached your pull rate limit | no matching manifest for
-                pull qps exceeded
+                pull qps exceeded | cannotpullcontainer | image pull failed | reading manifest * in
+                requested access to the resource is denied
             """),
         ),
         Weight.STAGE,
@@ -144,7 +158,8 @@ CAUSES = (
                 nodes are available: | no nodes available to schedule | failedscheduling
                 nodes are available, | unbound immediate persistentvolumeclaims | pod is unschedulable
                 had untolerated taint | pod didn't trigger scale-up | reason: unschedulable
-                no nodes are available that match
+                no nodes are available that match | failed to fit in any node | fit failure on node
+                node didn't have enough resource | outofcpu | node(s) didn't match | node(s) had taint
             """),
         ),
         Weight.STAGE,
@@ -188,7 +203,9 @@ CAUSES = (
             Rule("""
                 terraform-runner.tls*not found | unable to read tls secret * not found
                 unable to ensure runner tls secret | terraform-runner.tls*already exists
-                failed to get tls secret | failed to generate tls
+                failed to get tls secret | failed to generate tls | error generating tls for
+                could not generate tls for | no ca in the cache | could not refresh cert
+                failed to add client ca | cert secret is not well-formed
             """),
             Rule(
                 "authentication handshake failed",
@@ -211,6 +228,11 @@ CAUSES = (
                 error reading server preface: remote error: tls
                 """,
                 unless="^error: ",
+            ),
+            Rule(
+                "x509: | tls: bad certificate",
+                within=_CONTROLLER,
+                unless="^error: | exit status | https:// | health check | webhook",
             ),
         ),
         Weight.EXACT,
@@ -250,17 +272,21 @@ CAUSES = (
             ),
         ),
         (
-            Rule("dial tcp *:30000 | lookup *.pod.cluster.local | .pod.cluster.local:30000"),
+            Rule("""
+                dial tcp *:30000 | lookup *.pod.cluster.local | .pod.cluster.local:30000
+                .pod.cluster.local. a: | failed to wait for the * pod termination
+                failed waiting for the terminating runner pod
+            """),
             Rule(
                 """
                 deadline exceeded | deadlineexceeded | code = unavailable
                 timed out waiting for the condition | connection refused | i/o timeout | no such host
                 produced zero addresses
                 """,
-                within="""
-                    lookuporcreaterunner | "controller":"terraform" | "controller.terraform" | create runner
-                    runner pod | infra.contrib.fluxcd.io | infra.argocd.io | runnerconnectionfailed
-                    upload source | runner connection | tf-runner | rpc error: * artifactfailed
+                within=_CONTROLLER
+                + """
+                    lookuporcreaterunner | create runner | runner pod | runnerconnectionfailed | upload source
+                    runner connection | tf-runner | rpc error: * artifactfailed
                 """,
                 unless="^error: | exit status",
             ),
@@ -280,6 +306,7 @@ CAUSES = (
                 """,
                 Weight.HINT,
             ),
+            Rule("hit an error", Weight.WRAPPER, within="lookuporcreaterunner"),
         ),
         Weight.SYMPTOM,
         same=("namespace",),

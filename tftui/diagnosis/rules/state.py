@@ -55,7 +55,8 @@ CAUSES = (
                 does not support state version | state file was created by terraform
                 future version of terraform | state file was created by opentofu
                 created by a newer version of terraform | state * newer version of terraform
-                unsupported backend state version
+                unsupported backend state version | reporting it is written by terraform
+                run at least that version of terraform | or greater to work with this state
             """),
         ),
         Weight.EXACT,
@@ -75,7 +76,8 @@ CAUSES = (
             Rule("""
                 failed to persist state | failed to save state | error saving state | file "errored.tfstate"
                 failed to upload state | error uploading state | failed to write state | error writing state
-                failed to serialize state | prevented terraform from writing the updated state
+                failed to serialize state | to retry writing this state | will create a forked state
+                prevented terraform from writing the updated state
             """),
         ),
         Weight.EXACT,
@@ -95,11 +97,11 @@ CAUSES = (
         (
             Rule("""
                 state file could not be parsed | invalid * in state: | state contains a resource with
-                state data in s3 does not have the expected content
-                state file does not have a "version" attribute | decoding state file failed
-                decoding state file version failed | failed to parse terraform state
-                unable to decode * state | error reading state: * syntax | corrupted state | corrupt state
-                invalid state file | state file claims to have been written by | state * is not valid json
+                state data in s3 does not have the expected | state file does not have a "version" attribute
+                decoding state file failed | decoding state file version failed
+                failed to parse terraform state | unable to decode * state | error reading state: * syntax
+                corrupted state | corrupt state | invalid state file
+                state file claims to have been written by | state * is not valid json
                 checksum * failed for state | state * checksum mismatch | state file is empty
                 malformed state | could not read state version | state file * is invalid
                 unsupported state file format | error decoding state | failed to decode state
@@ -108,7 +110,8 @@ CAUSES = (
                 instance * appears multiple times in the state | version in the state file is
                 invalid resource instance data in state | failed to parse state
                 state file has invalid syntax | state file field * has invalid value
-                md5 does not match * state
+                md5 does not match * state | state does not match the expected hash
+                failed to decode resource from state | loading state: eof | load state: eof
             """),
             Rule(
                 """
@@ -119,6 +122,7 @@ CAUSES = (
                     loading state | load state | refreshing state: unexp | refreshing state: inv
                     reading state | read state | state file | refreshing state: gzip | state lock
                 """,
+                unless="lease present | leasealreadypresent | lock info:",
             ),
         ),
         Weight.STAGE,
@@ -191,6 +195,7 @@ CAUSES = (
                 error getting plan secret | plan was created against an older state
                 plan files cannot be transferred between | plan file was created by * but this is
                 created from a different state lineage | saved plan is discarded | plan is stale
+                plan is older than
             """),
         ),
         Weight.EXACT,
@@ -222,9 +227,10 @@ CAUSES = (
                 both a backend and * configuration | invalid workspaces configuration
                 workspaces not supported | by the s3 backend | can't ask approval for state migration
                 error asking for state migration | unknown backend | cloud initialization required
-                terraform initialization required | required by the backend
+                terraform initialization required | required by the backend | input required: backend
                 """,
                 Weight.EXACT,
+                unless="would you like terragrunt to create",
             ),
             Rule(
                 """
@@ -240,7 +246,7 @@ CAUSES = (
                 """,
                 Weight.STAGE,
                 within=_BACKEND,
-                unless="refreshing state: * occurred",
+                unless="refreshing state: * occurred | would you like terragrunt to create",
             ),
             Rule(
                 """

@@ -20,15 +20,18 @@ CAUSES = (
                 unable to fetch-connect | error testing repository connectivity | to a commit sha
                 failed to get git client | failed to fetch artifact | unable to checkout | failed to checkout
                 unable to resolve commit object | failed to untar | unable to list remote
-                source is not ready | could not get source object | failed to download artifact
-                to download artifact from | failed to verify artifact | failed to extract archive
-                artifact path not found | failed to list tags | git repository * not found
-                terraform path * not found | terraform path not found | source '*' not found
-                .source.toolkit.fluxcd.io "*" not found | failed to pull artifact
+                source is not ready | could not get source object | failed to verify artifact
+                failed to extract archive | artifact path not found | failed to list tags
+                git repository * not found | terraform path * not found | terraform path not found
+                source '*' not found | .source.toolkit.fluxcd.io "*" not found | failed to pull artifact
                 failed to determine artifact digest | no tag matches semver | remote has no head
                 credentials secret * not found | failed to configure authentication options
                 gitoperationfailed | failed to get secret '* | failed to list refs
-                failed to download archive | artifact not found
+                failed to download archive | artifact not found | to download artifact
+                gitrepository reconciliation failed | ocirepository reconciliation failed
+                unable to resolve git revision | app path does not exist | `git fetch * failed
+                failed to initialize repository resources | failed to confirm existence of * bucket
+                repository not accessible | unable to ls-remote
                 """,
                 Weight.STAGE,
             ),
@@ -55,6 +58,11 @@ CAUSES = (
                 within='''kind":"gitrepository" | kind":"ocirepository"''',
                 unless="infra.contrib | the object has been modified",
             ),
+            Rule(
+                "authentication required | authorization failed",
+                Weight.STAGE,
+                within="comparisonerror | rpc error: code = unknown desc = auth | gitrepository | .git",
+            ),
         ),
         Weight.SYMPTOM,
         details="://{repository} | source '{repository}'",
@@ -80,7 +88,13 @@ CAUSES = (
             Step("Check the controller's Deployment and Pods.", "doctor"),
             Step("Read its last lines.", "controller-log"),
         ),
-        (Rule("leader election lost | problem running manager | unable to start manager", Weight.WRAPPER),),
+        (
+            Rule(
+                "leader election lost | problem running manager | unable to start manager",
+                Weight.WRAPPER,
+                unless="after stop sequence was engaged",
+            ),
+        ),
         Weight.ROOT,
         same=("wording",),
     ),
@@ -293,5 +307,5 @@ CAUSES = (
 # Errors by their form, of a kind that healthy runs have. With -detailed-exitcode, 2 means "has changes".
 HARMLESS = """
     the object has been modified; please apply | driftdetected | drift detected | exited with code 2$
-    exit code 2$
+    exit code 2$ | after stop sequence was engaged
 """
