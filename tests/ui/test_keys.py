@@ -158,7 +158,9 @@ async def test_commands_complete_and_a_mistake_is_named():
         await seat.type([":", *"ns pay", "tab", "enter"])
         await seat.sees("5 objects")
         assert "payments" in seat.lines[0]
-        await seat.command("ns all")
+        await seat.command("ns")
+        await seat.sees("Show one namespace", "▶payments")
+        await seat.press("g", "enter")
         await seat.sees("43 objects", "all namespaces")
         await seat.command("[b]ogus")
         await seat.sees("No command is called [b]ogus")
@@ -206,6 +208,17 @@ async def test_keys_can_be_changed_in_the_settings():
 def test_a_mistaken_key_setting_is_named(keys, problem):
     with pytest.raises(UsageError, match=f"keys.{next(iter(keys))}.*{problem}"):
         Keymap(Settings(keys=keys))
+
+
+async def test_a_search_in_another_pane_does_not_swallow_esc_and_a_summary_is_not_quoted_again():
+    async with demo() as seat:
+        await seat.choose("queues")
+        await seat.sees("From spec.approvePlan.")
+        assert " ".join(seat.lines[6:]).count("is left over") == 1
+        await seat.type(["y", "/", *"apiVersion", "enter"])
+        await seat.sees("Found apiVersion on")
+        await seat.press("e", "escape")
+        await seat.sees("enter open")
 
 
 async def test_the_mouse_selects_rows_and_tabs():

@@ -24,7 +24,11 @@ def finding_lines(finding: Finding, hint: Callable[[str], str]) -> list[Text]:
     for step in finding.next[:1]:
         lines.append(_step_line("Next: ", step.text, hint(step.command)))
     for sources, quoted in _distinct(finding.evidence):
-        lines.append(Text(f"From {', '.join(dict.fromkeys(sources))}:", "dim"))
+        origin = f"From {', '.join(dict.fromkeys(sources))}"
+        if quoted == [finding.summary]:
+            lines.append(Text(f"{origin}.", "dim"))
+            continue
+        lines.append(Text(f"{origin}:", "dim"))
         lines += [Text(f"  {line}") for line in quoted[:_MOST_QUOTED_LINES]]
         if len(quoted) > _MOST_QUOTED_LINES:
             lines.append(Text(f"  and {len(quoted) - _MOST_QUOTED_LINES} more lines", "dim"))

@@ -19,9 +19,9 @@ from textual.screen import Screen
 from textual.theme import BUILTIN_THEMES
 
 from tftui.errors import TftuiError
+from tftui.ui.choices import ContextChosen
 from tftui.ui.commands import COMMANDS, SCREEN_GROUPS, Keymap
 from tftui.ui.connection import Connection
-from tftui.ui.dispatch import ContextChosen
 from tftui.ui.keyboard import Keyboard
 from tftui.ui.screens.main import MainScreen
 from tftui.ui.terminal import AsciiFilter, clipboard_sequence, locale_is_utf8
@@ -126,7 +126,7 @@ class Console(App[None]):
     def refresh_css(self, animate: bool = True) -> None:
         """Setting a theme and its palette asks for this repeatedly, and each time all CSS is parsed."""
         if self.theme != self._styled_for:
-            self._styled_for: str = self.theme
+            self._styled_for = self.theme
             super().refresh_css(animate)
 
     def get_theme_variable_defaults(self) -> dict[str, str]:

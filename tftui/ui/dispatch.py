@@ -1,36 +1,26 @@
 """Runs a command of the table, whether it came by key, by `:` or from the palette."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from inspect import isawaitable
 
 from rich.text import Text
-from textual.message import Message
 
 from tftui.errors import TftuiError, UsageError
 from tftui.model.proposal import Action
 from tftui.model.stack import Stack
 from tftui.text.safe import one_line
+from tftui.ui.choices import choices
 from tftui.ui.commands import BY_NAME, COMMANDS, SCREEN_GROUPS, WRITE
 from tftui.ui.connection import Connection
 from tftui.ui.flows.desk import Desk
 from tftui.ui.navigation import Navigation
 from tftui.ui.panes.area import TABS
-from tftui.ui.themes import LOOKS
 from tftui.ui.widgets.header import problems
-from tftui.ui.widgets.object_table import SORT_KEYS
 
 _TO_MANY = (Action.FREEZE, Action.THAW)
-_NAMESPACE = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
-
-
-class ContextChosen(Message):
-    def __init__(self, context: str) -> None:
-        super().__init__()
-        self.context = context
 
 
 class Dispatcher:
@@ -39,9 +29,7 @@ class Dispatcher:
     def __init__(self, desk: Desk, navigation: Navigation, connection: Connection) -> None:
         self._desk = desk
         self._navigation = navigation
-        self._connection = connection
         self._lists = navigation.lists
-        self._namespaces: set[str] = set()
         self.handlers: dict[str, Callable[[], Awaitable[None] | None]] = {
             **{name: partial(navigation.open_pane, name) for name in TABS},
             **{action.value: partial(self._write, action) for action in Action if action not in _TO_MANY},
@@ -69,13 +57,7 @@ class Dispatcher:
             "bundle-all": partial(self._bundle, everything=True),
             "handover": self._handover,
         }
-        self.choices: dict[str, tuple[Callable[[], Iterable[str]], Callable[[str], None]]] = {
-            "ns": (self._known_namespaces, self._show_namespace),
-            "ctx": (desk.bench.contexts, self._switch_context),
-            "sort": (SORT_KEYS.keys, self._sort),
-            "theme": (LOOKS.keys, partial(setattr, desk.screen.app, "theme")),
-        }
-        """Commands that take one of several values: where those come from, and what is done with one."""
+        self.choices = choices(desk, navigation, connection)
 
     async def run(self, name: str, argument: str = "", *, by_key: bool = False) -> None:
         command = BY_NAME.get(name)
@@ -118,48 +100,29 @@ class Dispatcher:
         if not space:
             names = (command.name for command in COMMANDS if command.group in SCREEN_GROUPS)
             return () if typed in BY_NAME else sorted(names, key=len)
-        values = self.choices.get(BY_NAME[name].name if name in BY_NAME else "")
+        choice = self.choices.get(BY_NAME[name].name if name in BY_NAME else "")
         with suppress(TftuiError):
-            return [f"{name} {value}" for value in values[0]()] if values else ()
+            return [f"{name} {value}" for value in choice.offered()] if choice else ()
         return ()
 
     async def _choose(self, name: str, value: str) -> None:
         from tftui.ui.screens.simple import Choose
 
-        offered, apply = self.choices[name]
-        values = list(offered())
-        if value and name != "ns" and value not in values:
+        choice = self.choices[name]
+        values = {item: item for item in choice.offered()}
+        if value and not choice.open_ended and value not in values:
             raise UsageError(f":{name} takes one of: {', '.join(values) or 'nothing here'}")
         if value:
-            return apply(value)
+            return choice.apply(value)
         if not values:
             raise UsageError(f":{name} has nothing to choose from here")
 
         async def choose() -> None:
-            if chosen := await self._desk.ask(
-                Choose(BY_NAME[name].help.replace("`", ""), {item: item for item in values})
-            ):
-                apply(chosen)
+            title = BY_NAME[name].help.replace("`", "")
+            if chosen := await self._desk.ask(Choose(title, values, choice.current())):
+                choice.apply(chosen)
 
         return await self._start(choose)
-
-    def _known_namespaces(self) -> list[str]:
-        bench = self._desk.bench
-        self._namespaces |= {ref.namespace for ref in bench.fleet.stacks} | {bench.identity.namespace}
-        return ["all", *sorted(self._namespaces)]
-
-    def _show_namespace(self, name: str) -> None:
-        if not _NAMESPACE.fullmatch(name):
-            raise UsageError(f"{one_line(name, 70)} cannot be a namespace")
-        self._connection.show_namespace(None if name == "all" else name)
-
-    def _switch_context(self, name: str) -> None:
-        self._desk.screen.post_message(ContextChosen(name))
-
-    def _sort(self, column: str) -> None:
-        if self._lists.view != "objects":
-            self._navigation.show_view("objects")
-        self._lists.objects.sort_by(column)
 
     async def _timeline(self) -> None:
         from tftui.ui.panes.timeline import TimelinePane

@@ -105,9 +105,8 @@ class Navigation:
 
     async def back(self) -> None:
         self._desk.messages.dismiss_finished()
-        if self._searched:
-            self._searched.find("")
-            self._searched = None
+        if self._searched and self._searched is self.focused_pane:
+            self._search(self._searched, "")
         elif self._screen.has_class("-full"):
             await self._set_full_screen(False)
         elif self.focused_pane or self.lists.back():
@@ -135,15 +134,19 @@ class Navigation:
             await self.prompt("/", purpose, lambda typed: apply(typed or ""), live)
 
     def _search(self, pane: "Pane", text: str) -> None:
+        if self._searched and self._searched is not pane:
+            self._searched.find("")
         found = pane.find(text)
         self._searched = pane if found else None
+        if not found:
+            pane.find("")
         if text:
             self._desk.messages.say(
                 f"Found {text} on {plural(found, 'line')}" if found else f"No line holds {text}"
             )
 
     def next_match(self, step: int) -> None:
-        if self._searched:
+        if self._searched and self._searched is self.focused_pane:
             self._searched.next_match(step)
         else:
             self.lists.active.action_move(step if self.lists.filter_text else 0)

@@ -81,9 +81,10 @@ class Choose(Dialog[T]):
     AUTO_FOCUS = "#options"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "cancel", show=False)]
 
-    def __init__(self, title: str, options: Mapping[str, T]) -> None:
+    def __init__(self, title: str, options: Mapping[str, T], current: str = "") -> None:
         super().__init__(title)
         self._options = options
+        self._current = current
         self._list = _Options(id="options")
 
     def hints(self) -> Sequence[Hint]:
@@ -95,6 +96,7 @@ class Choose(Dialog[T]):
     def on_mount(self) -> None:
         self.body.display = False
         self._list.set_keys(list(self._options), hold=False)
+        self._list.select(self._current)
         self.arm()
 
     def rearrange(self) -> None:

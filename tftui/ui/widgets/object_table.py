@@ -42,7 +42,7 @@ class ObjectTable(Rows[Ref]):
         self._stacks = stacks
         self._headline = headline
         self._clock = clock
-        self._sort = "namespace"
+        self.sorted_by = "namespace"
         self._reverse = False
         self._order: dict[Ref, Any] = {}
         self._longest = (0, 0)
@@ -51,7 +51,7 @@ class ObjectTable(Rows[Ref]):
 
     def update(self, shown: Mapping[Ref, bool], *, hold: bool) -> None:
         """Takes the objects that changed, and whether each belongs in the table. Sorts only if it must."""
-        key, moved = SORT_KEYS[self._sort], False
+        key, moved = SORT_KEYS[self.sorted_by], False
         for ref, wanted in shown.items():
             rank = key(self._stacks[ref]) if wanted else None
             if self._order.get(ref) != rank:
@@ -65,8 +65,8 @@ class ObjectTable(Rows[Ref]):
             self.redraw()
 
     def sort_by(self, column: str) -> None:
-        self._reverse = column == self._sort and not self._reverse
-        self._sort = column
+        self._reverse = column == self.sorted_by and not self._reverse
+        self.sorted_by = column
         self._order = {
             ref: SORT_KEYS[column](self._stacks[ref]) for ref in self._order if ref in self._stacks
         }
@@ -74,7 +74,7 @@ class ObjectTable(Rows[Ref]):
 
     def action_next_sort(self) -> None:
         columns = list(SORT_KEYS)
-        self.sort_by(columns[(columns.index(self._sort) + 1) % len(columns)])
+        self.sort_by(columns[(columns.index(self.sorted_by) + 1) % len(columns)])
 
     def on_click(self, event: events.Click) -> None:
         left = 1
@@ -114,7 +114,7 @@ class ObjectTable(Rows[Ref]):
         cells = [(" ", "")]
         for column, size in self._widths(width - 1).items():
             title = ("REV" if column == "revision" and size < 9 else column.upper()) + arrow * (
-                column == self._sort
+                column == self.sorted_by
             )
             note = " ".join(filter(None, (self.caption, self.position))) if column == "message" else ""
             room = max(0, size - len(note) - 1) if note else size
