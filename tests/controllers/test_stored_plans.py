@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.crds import GIT_REPOSITORIES
-from tests.support.engine import only
+from tests.support.engine import only, prepare
 from tests.support.hand_built import (
     HEALTHY,
     NAMESPACE,
@@ -15,11 +15,13 @@ from tests.support.hand_built import (
     progressing,
     terraform,
 )
+from tftui.controllers.digests import same_plan
 from tftui.demo.terraform.plan_file import plan_file, plan_json
 from tftui.demo.terraform.plan_text import plan_text
 from tftui.demo.terraform.script import creates
 from tftui.kube.resources import CONFIG_MAPS, EVENTS, SECRETS
 from tftui.model.plans import Standing
+from tftui.model.proposal import Action
 
 PLAN = creates("aws_s3_bucket.logs", "aws_sqs_queue.jobs")
 OTHER = creates("aws_vpc.main")
@@ -177,3 +179,25 @@ async def test_the_digest_changes_with_the_content_the_time_and_the_object(scene
         digests.append((await scene.plan()).digest)
     assert digests[0] == digests[1]
     assert len(set(digests)) == 4
+
+
+async def test_a_digest_serves_a_colleague_with_other_rights_if_both_read_the_same_copy(scene):
+    scene.put(waiting())
+    scene.store("human", FORMS["human"])
+    scene.store("binary", plan_file(OTHER))
+    other_binary = (await scene.plan()).digest
+    scene.store("binary", FORMS["binary"])
+    both = (await scene.plan()).digest
+    assert not same_plan(both, other_binary)
+    scene.cluster.deny("list", SECRETS)
+    scene.cluster.deny("get", SECRETS)
+    readable = (await scene.plan()).digest
+    assert same_plan(readable, both)
+    assert (await prepare(scene.bench, Action.APPROVE, digest=both)).requests
+    scene.store("human", plan_text(OTHER))
+    assert not same_plan((await scene.plan()).digest, both)
+    scene.cluster.deny("list", CONFIG_MAPS)
+    scene.cluster.deny("get", CONFIG_MAPS)
+    for unfit in ((await scene.plan()).digest, "0" * len(both), both[:10], both + "0"):
+        assert not same_plan(unfit, both)
+        assert not same_plan(unfit, readable)

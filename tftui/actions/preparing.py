@@ -11,6 +11,7 @@ from tftui.actions.errors import PlanChangedError
 from tftui.actions.reviews import Reviews
 from tftui.controllers import gitops
 from tftui.controllers.checks import Lookups
+from tftui.controllers.digests import same_plan
 from tftui.errors import RefusedError, TftuiError
 from tftui.fleet.catalogue import Catalogue
 from tftui.fleet.fleet import Fleet
@@ -75,7 +76,7 @@ class Preparer:
 
     async def _check_bindings(self, proposal: Proposal) -> None:
         intent, stored, lock = proposal.intent, proposal.plan, proposal.lock
-        if intent.digest and intent.digest != (stored.digest if stored else ""):
+        if intent.digest and not same_plan(intent.digest, stored.digest if stored else ""):
             raise PlanChangedError(await self._reviews.differences(proposal.stack.ref, intent.digest, stored))
         if intent.lock_id and lock and lock.id != intent.lock_id:
             raise RefusedError(

@@ -1,12 +1,12 @@
 """Decides which stored plan is the one to show, and how far it can be trusted."""
 
 import asyncio
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
 
+from tftui.controllers.digests import digest_by_copy, whole_digest
 from tftui.controllers.events import list_events
 from tftui.controllers.fields import text_at
 from tftui.controllers.runner_based.plan_chunks import Copy, IncompletePlanError, fetch_copy
@@ -31,7 +31,7 @@ _DRIFT_EVENT = "Drift detected.\n"
 async def find_plan(cluster: Cluster, obj: TerraformObject, pods: Sequence[Pod]) -> StoredPlan | None:
     if not obj.pending and obj.ready.reason == "DriftDetected":
         return await _drift(cluster, obj)
-    copies, problems = await _copies(cluster, obj)
+    copies, payloads, problems = await _copies(cluster, obj)
     if not obj.pending:
         newest = max((copy.created for copy in copies), default=EPOCH)
         drift = await _drift(cluster, obj) if obj.ready.status != "True" else None
@@ -54,10 +54,14 @@ async def find_plan(cluster: Cluster, obj: TerraformObject, pods: Sequence[Pod])
     if obj.pending and used and obj.planned_at and used.created > obj.planned_at + _CLOCK_SKEW:
         notes.append("It was stored after the plan time in the status, so a later run made it")
     standing = Standing.OUTDATED if outdated else Standing.PENDING
+    if plan and len(payloads) > 1:
+        digest = digest_by_copy(_identity(obj), payloads)
+    else:
+        digest = whole_digest(_identity(obj), [copy.payload for copy in copies])
     return StoredPlan(
         id=obj.pending or next((copy.plan_id for copy in usable), ""),
         standing=standing if obj.pending else Standing.PAST,
-        digest=_digest(obj, [copy.payload for copy in copies]),
+        digest=digest,
         planned_at=obj.planned_at or (used.created if used else None),
         origin=used.origin if used else "",
         plan=plan,
@@ -83,10 +87,14 @@ def _read(payload: bytes) -> Plan:
     return read_plan(payload)
 
 
-async def _copies(cluster: Cluster, obj: TerraformObject) -> tuple[list[Copy], list[str]]:
-    """The readable copy, then the binary one. A readable copy in another form than the spec's is stale."""
+async def _copies(cluster: Cluster, obj: TerraformObject) -> tuple[list[Copy], list[bytes | None], list[str]]:
+    """The copies found, each form's payload (None if forbidden), and the problems.
+
+    The readable form comes first. A readable copy in another form than the spec's is stale.
+    """
     readable = text_at(obj.document, "spec", "storeReadablePlan") or obj.dialect.default_readable_form
     copies: list[Copy] = []
+    payloads: list[bytes | None] = []
     problems: list[str] = []
     for form in (readable, "binary") if readable in ("human", "json") else ("binary",):
         try:
@@ -98,11 +106,13 @@ async def _copies(cluster: Cluster, obj: TerraformObject) -> tuple[list[Copy], l
                 copy = await fetch_copy(cluster, obj, form)
         except (ForbiddenError, IncompletePlanError) as error:
             problems.append(str(error))
+            payloads.append(None if isinstance(error, ForbiddenError) else b"")
             if readable == "none" and isinstance(error, ForbiddenError):
                 problems.append("With storeReadablePlan: human, plans can be read without access to Secrets")
         else:
             copies += [copy] if copy else []
-    return copies, problems
+            payloads.append(copy.payload if copy else b"")
+    return copies, payloads, problems
 
 
 def _current_first(copies: list[Copy], obj: TerraformObject, problems: list[str]) -> list[Copy]:
@@ -155,11 +165,10 @@ async def _drift(cluster: Cluster, obj: TerraformObject) -> StoredPlan | None:
             plan, problem = await asyncio.to_thread(read_plan, text.encode(), partial=True), ""
         except TftuiError as error:
             problem = f"The drift in the {origin} cannot be read as a plan: {error}"
-    digest = _digest(obj, [text.encode()])
     return StoredPlan(
         id="",
         standing=Standing.DRIFT,
-        digest=digest,
+        digest=whole_digest(_identity(obj), [text.encode()]),
         planned_at=time,
         origin=origin,
         plan=plan,
@@ -175,8 +184,5 @@ async def _last_drift_event(cluster: Cluster, obj: TerraformObject) -> Event | N
     return None
 
 
-def _digest(obj: TerraformObject, payloads: list[bytes]) -> str:
-    identity = "\0".join((obj.metadata.uid, obj.pending, obj.status.last_plan_at)).encode()
-    return hashlib.sha256(
-        b"".join(hashlib.sha256(part).digest() for part in (identity, *payloads))
-    ).hexdigest()[:20]
+def _identity(obj: TerraformObject) -> str:
+    return "\0".join((obj.metadata.uid, obj.pending, obj.status.last_plan_at))
