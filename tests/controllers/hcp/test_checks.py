@@ -13,6 +13,8 @@ from tftui.demo.hcp.fleet import ADDRESS
 from tftui.demo.hcp.install import token_secret
 from tftui.demo.hcp.operator import tracked
 from tftui.hcp.errors import UnreachableError
+from tftui.kube.cluster import Query
+from tftui.kube.documents import list_documents
 from tftui.kube.resources import DEPLOYMENTS, PODS
 
 pytestmark = pytest.mark.usefixtures("unhurried")
@@ -290,3 +292,20 @@ async def test_a_failing_api_leaves_checks_unknown_and_raises_nothing(site):
     found = await adapter.examine(await site.stack("edge-cdn"))
     assert [seen.subject for seen in found if seen.ok is None] == ["token", "run"]
     assert found[-1].cause == "deletion-blocked"
+
+
+async def test_an_operator_that_is_not_found_does_not_outshout_a_failed_run(site):
+    for resource in (DEPLOYMENTS, PODS):
+        for document in await list_documents(site.cluster, Query(resource)):
+            await site.cluster.delete(
+                resource, document["metadata"]["namespace"], document["metadata"]["name"]
+            )
+    site.add(
+        WORKSPACE,
+        "errored",
+        status={"workspaceID": "ws-1", "runStatus": {"status": "errored"}, "observedGeneration": 1},
+    )
+    site.add(WORKSPACE, "untouched")
+    await site.open()
+    assert await causes(site, "errored") == ["hcp-run-errored"]
+    assert await causes(site, "untouched") == ["controller-down"]

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from msgspec import structs
 
 from tests.support.hcp_api import refusal
 from tests.support.hcp_site import AS_OPERATOR
@@ -144,3 +145,19 @@ async def test_every_secret_in_a_spec_is_masked(site):
 def test_the_adapter_loads_no_http_library_until_it_is_needed():
     code = "import sys, tftui.controllers.hcp.adapter, tftui.demo.hcp.fleet; sys.exit('httpx' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("hidden", ["/workspaces/", "/runs?", "/applies/"])
+async def test_a_run_and_its_log_outlive_a_404_for_what_surrounds_them(site, hidden):
+    def answer(request):
+        if hidden in request.url:
+            return refusal(404)
+        # Nothing is side-loaded, so that each step is read by itself.
+        return site.demo.api.answer(structs.replace(request, url=request.url.partition("?include=plan")[0]))
+
+    site.intercept = answer
+    adapter = await site.open(**AS_OPERATOR)
+    run = (await adapter.remote_runs(await site.stack("data-lake")))[0]
+    assert run.outcome == "failed"
+    assert (await site.why("data-lake"))[0].cause == "out-of-memory"
+    assert (await adapter.plan(await site.stack("edge-cdn"))).plan

@@ -34,7 +34,7 @@ from tftui.kube.resources import PODS
 from tftui.model.evidence import Install, Lock, LogLine, Pod, Run
 from tftui.model.plans import StoredPlan
 from tftui.model.proposal import Action, Intent, Proposal, Receipt, RemoteCall, Result, Verdict
-from tftui.model.stack import Flag, Observation, Ref, Stack
+from tftui.model.stack import Flag, Observation, Phase, Ref, Stack
 from tftui.text.times import parse_time
 
 _EXAMINED_AT_ONCE = 4
@@ -203,7 +203,9 @@ class HcpAdapter(Adapter):
     async def examine(self, stack: Stack) -> list[Observation]:
         subject = HcpObject.of(stack)
         async with self._examining:
-            found = await self._checks.of_object(subject, stalled=stack.has(Flag.STALLED))
+            stalled = stack.has(Flag.STALLED)
+            silent = stalled or stack.phase is Phase.UNKNOWN
+            found = await self._checks.of_object(subject, stalled=stalled, silent=silent)
             remote = None
             try:
                 remote = await self._remote(subject)

@@ -39,10 +39,11 @@ class Checks:
         self._install = install
         self._clock = clock
 
-    async def of_object(self, subject: HcpObject, *, stalled: bool) -> list[Observation]:
+    async def of_object(self, subject: HcpObject, *, stalled: bool, silent: bool) -> list[Observation]:
+        """`silent`: nothing shows that an operator has ever dealt with the object as it is now."""
         failure = self._seen.failure(subject, self._clock())
         operator = await self._access.operator_address()
-        setup = [*await self._operator([subject]), _address(operator)]
+        setup = [*await self._operator([subject], absence_explains=silent), _address(operator)]
         tested = await self._token(subject, operator, failure)
         if failure:
             at_fault = self._access.as_operator or failure.cause not in _LOCAL_CAUSES
@@ -60,7 +61,7 @@ class Checks:
     async def of_fleet(self, subjects: Sequence[HcpObject]) -> list[Observation]:
         """The failing objects first, then one object for each other token and organization."""
         operator = await self._access.operator_address()
-        _, *found = await self._operator(subjects)
+        _, *found = await self._operator(subjects, absence_explains=True)
         found.append(_address(operator))
         now = self._clock()
         failures = {subject.ref: self._seen.failure(subject, now) for subject in subjects}
@@ -87,7 +88,7 @@ class Checks:
             found += await self._ping_without_token()
         return list(dict.fromkeys(found))
 
-    async def _operator(self, subjects: Sequence[HcpObject]) -> list[Observation]:
+    async def _operator(self, subjects: Sequence[HcpObject], *, absence_explains: bool) -> list[Observation]:
         """Its health comes first."""
         try:
             install = await self._install()
@@ -95,7 +96,10 @@ class Checks:
             return [Observation("operator", None, f"The operator cannot be looked at: {error}")]
         found = [install_health(TITLE, install)]
         if install is None:
-            return found
+            # It may run under other labels, so not finding it must not outshout the object's own error.
+            return (
+                found if absence_explains else [Observation("operator", None, "The operator was not found")]
+            )
         found += _manager_trouble(install)
         watched = watched_namespaces(install)
         for namespace in sorted(

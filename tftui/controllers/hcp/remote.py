@@ -60,7 +60,13 @@ class Remote:
         link = run.link(name)
         if link is None or link.is_whole:
             return link
-        return await self.read("plans" if name == "plan" else "applies", link.id)
+        try:
+            return await self.read("plans" if name == "plan" else "applies", link.id)
+        except NotFoundError:
+            # An apply that is out of sight must not hide the plan and its log.
+            if name == "apply":
+                return None
+            return await self.client.one(f"/runs/{segment(run.id)}/plan", max_age=self._max_age)
 
     async def current_run(self) -> Record | None:
         """The run that the object's state hangs on."""
@@ -73,19 +79,24 @@ class Remote:
         own = await self.run(subject.run.id) if subject.kind is kinds.MODULE and subject.run.id else None
         if own and not stage(own).is_final:
             return own
-        link = (await self.workspace()).link("current-run")
+        try:
+            link = (await self.workspace()).link("current-run")
+        except NotFoundError:
+            if not subject.run.id:
+                raise
+            link = None
         run_id = link.id if link else subject.run.id
         current = await self.run(run_id) if run_id else None
         return own if own and (current is None or stage(current).is_final) else current
 
     async def history(self) -> list[Run]:
         """The list is scarce, so it is read rarely and the runs that can still change are read singly."""
-        subject, unread = self.subject, ""
+        subject, unlistable = self.subject, None
         path = f"/workspaces/{segment(subject.remote_id)}/runs"
         try:
             listed = await self.client.all(path, _EVERY_OPERATION, _HISTORY_MAX_AGE, pages=1)
-        except RateLimitedError as error:
-            listed, unread = [], f" (Older runs are missing. {error})"
+        except (RateLimitedError, NotFoundError) as error:
+            listed, unlistable = [], error
         runs = {run.id: run for run in listed}
         unfinished = [run.id for run in runs.values() if not stage(run).is_final]
         unlisted = [run_id for run_id in (subject.status.plan.id, subject.run.id) if run_id not in runs]
@@ -94,6 +105,9 @@ class Remote:
                 runs[run_id] = await self.run(run_id)
         if current := await self.current_run():
             runs[current.id] = current
+        if unlistable and not runs:
+            raise unlistable
+        unread = f" (Older runs are missing. {unlistable})" if unlistable else ""
         found = sorted(map(self._as_run, runs.values()), key=lambda run: run.started or EPOCH, reverse=True)
         return [*found[:-1], *(structs.replace(run, summary=run.summary + unread) for run in found[-1:])]
 
