@@ -76,11 +76,14 @@ class Follower:
             if reading:
                 reading.cancel()
 
+    @property
+    def _is_remote(self) -> bool:
+        return any(isinstance(request, RemoteCall) for request in self._proposal.requests)
+
     def _is_at_work(self, now: Stack) -> bool:
         """An approved plan reads as running even if no controller is there, so that alone proves nothing."""
         before = self._proposal.stack
-        remote = any(isinstance(request, RemoteCall) for request in self._proposal.requests)
-        answered = remote or bool(self._progress) or _status(now) != _status(before)
+        answered = self._is_remote or bool(self._progress) or _status(now) != _status(before)
         return now.has(Phase.RUNNING) and answered
 
     async def _look(self) -> tuple[Stack | None, Verdict]:
@@ -133,7 +136,7 @@ class Follower:
             "The request was written, but there is no proof yet that it was carried out. "
             f"Last seen: {last.text}"
         )
-        if self._proposal.intent.action is Action.UNLOCK:
+        if self._proposal.intent.action is Action.UNLOCK and not self._is_remote:
             text += f". To take it back: tftui unlock {self._proposal.stack.ref} --reset"
         return structs.replace(last, result=Result.UNPROVEN, text=text)
 

@@ -8,6 +8,7 @@ import tarfile
 
 import pytest
 
+from tests.support.cli import tftui
 from tests.support.clusters import running
 from tests.support.hcp_api import HcpApi, refusal
 from tests.support.waiting import eventually
@@ -17,6 +18,7 @@ from tftui.demo.hcp.install import LEADER
 from tftui.demo.hcp.operator import StandInOperator, pass_log
 from tftui.demo.hcp.service import Service
 from tftui.fleet.fleet import Scope
+from tftui.hcp.transport import Response
 from tftui.kube.connect import ConnectOptions, connect
 from tftui.model.proposal import Action, Intent
 from tftui.model.stack import Ref
@@ -224,3 +226,18 @@ async def test_locks_are_broken_only_by_the_rules_and_a_stuck_deletion_is_explai
     assert hcp.server.posts == []
     await hcp.tftui(*unlock, "identity", "--lock-id", holder, "--force")
     assert [post.path.rpartition("/")[2] for post in hcp.server.posts] == ["force-unlock"]
+
+
+def test_a_plan_out_of_reach_offers_no_approval(hcp):
+    shown = tftui("plan", "edge-cdn", "--kubeconfig", hcp.kubeconfig, "-n", hcp.namespace)
+    assert "terraform login" in shown.out
+    assert "tftui approve" not in shown.err
+
+
+async def test_an_unproven_unlock_advises_no_reset_as_there_are_no_unlock_fields(hcp):
+    holder = next(item for item in hcp.service.workspaces.values() if item.name == "identity").locked_by
+    hcp.server.fail(Response(200, {}, b""), method="POST")
+    unlock = ("unlock", "identity", "--yes", "--force", "--lock-id", holder.id, "--timeout", "200ms")
+    said = await hcp.tftui(*unlock, *hcp.as_operator, status=4)
+    assert "still locked" in said
+    assert "--reset" not in said

@@ -158,7 +158,7 @@ class _Write:
 
     def _unfinished(self) -> str:
         """What following would have gone on to do."""
-        if self._action is Action.UNLOCK and any(isinstance(sent, Patch) for sent in self._proposal.requests):
+        if self._action is Action.UNLOCK and all(isinstance(sent, Patch) for sent in self._proposal.requests):
             return f"Once the lock is broken, reset the unlock fields: {self._offer(Action.RESET_UNLOCK)}"
         if self._action is Action.APPROVE:
             return "The plan that runs is not compared with the reviewed one."
