@@ -6,6 +6,8 @@ from tests.support.engine import first, live, only
 from tests.support.hand_built import (
     FINALIZERS,
     HEALTHY,
+    LOCK_ID,
+    LOCKED,
     NAMESPACE,
     OUT_OF_RETRIES,
     SETTLED,
@@ -359,3 +361,30 @@ async def test_the_doctor_does_not_call_what_it_may_not_read_broken(scene, kind)
             scene.cluster.deny(verb, resource)
     assert await problems(scene) == set()
     assert any("serviceaccounts" in item.text for item in await scene.bench.doctor() if item.ok is None)
+
+
+async def test_one_healthy_object_is_not_called_fine_while_its_controller_is_down(scene, kind):
+    scene.put(terraform(HEALTHY), controller(kind, ready=0))
+    stack = await scene.stack()
+    (finding,) = (await scene.bench.causes.explain(stack)).findings
+    assert (finding.cause, finding.objects) == ("controller-down", (stack.ref,))
+
+
+async def test_a_blocked_deletion_quotes_the_controllers_last_error(scene, kind):
+    gone = failing('branch "old" not found', "SourceFetchFailed")
+    scene.put(terraform(gone, deletionTimestamp=ago(30), finalizers=[FINALIZERS[kind]]))
+    top = (await scene.findings())[0]
+    assert (top.cause, 'branch "old" not found' in top.summary) == ("deletion-blocked", True)
+
+
+@pytest.mark.parametrize("failed", [True, False])
+async def test_an_unlock_stuck_on_a_state_outside_the_cluster_is_told_by_its_event(scene, failed):
+    spec = {
+        "backendConfig": {"customConfiguration": 'backend "s3" {}'},
+        "tfstate": {"forceUnlock": "yes", "lockIdentifier": LOCK_ID},
+    }
+    said = "error force unlocking state: exit status 1" if failed else "error running plan: exit status 1"
+    document = terraform(progressing("Initializing"), spec=spec, status=LOCKED)
+    scene.put(document, (EVENTS, event("ReconciliationFailed", said, minutes=0)))
+    findings = (await scene.bench.causes.explain(await scene.stack())).findings
+    assert ("unlock-stuck" in [finding.cause for finding in findings]) == failed

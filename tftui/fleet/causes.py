@@ -135,6 +135,7 @@ class Causes:
         if stack.has(Phase.BLOCKED) and not self._fleet.live:
             await self._load_chain(stack)
             await self.deepen()
+        await self._check_controllers()
         return self._with_roots(stack, known.findings, known.gaps)
 
     def _with_roots(self, stack: Stack, own: list[Finding], gaps: tuple[str, ...]) -> Diagnosis:
@@ -144,9 +145,11 @@ class Causes:
                 finding for finding in self.grouped() if stack.ref in (*finding.blocked, *finding.objects)
             ]
         told = {finding.cause for finding in roots}
-        return Diagnosis(
-            [*roots, *(self._redacted(finding) for finding in own if finding.cause not in told)], gaps
-        )
+        findings = [*roots, *(self._redacted(finding) for finding in own if finding.cause not in told)]
+        down = self._controllers.get(stack.controller)
+        if down and all(finding.cause != down.cause for finding in findings):
+            findings = self._behind_errors(findings, (down,), (stack.ref,))
+        return Diagnosis(findings, gaps)
 
     async def _load_chain(self, stack: Stack) -> None:
         waiting = list(stack.depends_on)
@@ -229,11 +232,14 @@ class Causes:
             for ref in item.objects
         }
         silent = tuple(health for controller, health in self._controllers.items() if controller not in told)
-        if not silent:
-            return findings
+        return self._behind_errors(findings, silent, ()) if silent else findings
+
+    def _behind_errors(
+        self, findings: list[Finding], down: tuple[Observation, ...], objects: tuple[Ref, ...]
+    ) -> list[Finding]:
         added = [
-            structs.replace(item, objects=())
-            for item in diagnose(Evidence(now=self._clock(), observations=silent))
+            structs.replace(item, objects=objects)
+            for item in diagnose(Evidence(now=self._clock(), observations=down))
         ]
         errors = sum(finding.severity is Severity.ERROR for finding in findings)
         return [*findings[:errors], *added, *findings[errors:]]

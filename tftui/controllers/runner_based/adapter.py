@@ -1,15 +1,13 @@
 """The adapter for both controllers. It remembers a little, and hands each question to its module."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from tftui.controllers.adapter import Adapter, Context, Detail, Kind, PlannedWith
 from tftui.controllers.checks import Lookups, checked
-from tftui.controllers.events import list_events
 from tftui.controllers.runner_based import details, proposals, runner_checks, summary
 from tftui.controllers.runner_based.dialects import DIALECTS, Dialect
 from tftui.controllers.runner_based.examination import Examiner
-from tftui.controllers.runner_based.locks import find_lock
+from tftui.controllers.runner_based.locks import failed_unlock, find_lock
 from tftui.controllers.runner_based.proofs import Judge
 from tftui.controllers.runner_based.stored_plans import find_plan, planned_with
 from tftui.controllers.runner_based.terraform_object import RUNNER_SUFFIX, TerraformObject
@@ -162,16 +160,7 @@ class RunnerBasedAdapter(Adapter):
         obj = self._object(now)
         verdict = Judge(receipt, self._object(receipt.proposal.stack), obj).verdict()
         if action is Action.UNLOCK and verdict.result is Result.WAITING:
-            return await self._failed_unlock(receipt, obj) or verdict
+            event = await failed_unlock(self.cluster, obj, receipt.sent_at.replace(microsecond=0))
+            if event:
+                return Verdict(Result.FAILED, f"The unlock failed: {event.message}", then=Action.RESET_UNLOCK)
         return verdict
-
-    async def _failed_unlock(self, receipt: Receipt, obj: TerraformObject) -> Verdict | None:
-        """An unlock that loses a race with the holder fails on every retry, and only an event says so."""
-        with suppress(ForbiddenError):
-            for event in await list_events(self.cluster, obj.ref.namespace, obj.metadata.uid):
-                recent = (event.time or EPOCH) >= receipt.sent_at.replace(microsecond=0)
-                if recent and "error force unlocking" in event.message.lower():
-                    return Verdict(
-                        Result.FAILED, f"The unlock failed: {event.message}", then=Action.RESET_UNLOCK
-                    )
-        return None

@@ -9,6 +9,7 @@ from tftui.kube.cluster import Cluster, Query
 from tftui.kube.errors import ForbiddenError
 from tftui.model.proposal import Patch
 from tftui.model.stack import Observation, Ref
+from tftui.terraform.diagnostics import meaningful_line
 from tftui.text.safe import one_line, plural
 
 _LISTED_LEAKS = 20
@@ -62,14 +63,19 @@ async def blockers(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
 def abandoned(obj: TerraformObject, controller: Observation) -> Observation:
     """`controller` is the failed check of the controller itself."""
     step = "Bring the controller back, and the deletion goes on."
-    return _blocked(f"nothing removes {obj.dialect.finalizer}. {controller.text}", step)
+    return _blocked(f"nothing removes {obj.dialect.finalizer}{_last_error(obj)}. {controller.text}", step)
 
 
 def unfinished(obj: TerraformObject) -> Observation:
     """What is left to say when there are no `blockers`, and the controller is at work."""
-    why = f" ({obj.ready.reason})" if obj.ready.status == "False" else ""
     step = "The controller needs its source and a working runner to finish, even with nothing to destroy."
-    return _blocked(f"the controller has not removed {obj.dialect.finalizer}{why}", step)
+    return _blocked(f"the controller has not removed {obj.dialect.finalizer}{_last_error(obj)}", step)
+
+
+def _last_error(obj: TerraformObject) -> str:
+    ready = obj.ready
+    said = ": ".join(filter(None, (ready.reason, meaningful_line(ready.message))))
+    return f" ({said})" if ready.status == "False" else ""
 
 
 def _blocked(text: str, step: str) -> Observation:

@@ -10,12 +10,13 @@ from tftui.controllers.load_balancers import pending_load_balancers
 from tftui.controllers.pods import pod_trouble
 from tftui.controllers.runner_based import argocd_checks, deletion, runner_checks
 from tftui.controllers.runner_based.dialects import Dialect
-from tftui.controllers.runner_based.locks import find_lock
+from tftui.controllers.runner_based.locks import failed_unlock, find_lock
 from tftui.controllers.runner_based.sources import source_name
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.kube.errors import KubeError
 from tftui.model.evidence import Install, Pod
 from tftui.model.stack import Observation, Phase, Stack
+from tftui.text.times import EPOCH
 
 _RUNNER_REASONS = ("RunnerConnectionFailed", "RunnerQuotaExhausted", "RunnerCannotRun")
 _INPUT_REASONS = (
@@ -110,10 +111,19 @@ class Examiner:
     @checked("unlock")
     async def _stuck_unlock(self, obj: TerraformObject, stack: Stack) -> list[Observation]:
         lock = await find_lock(self._cluster, obj, stack.message)
-        if lock is None or lock.held is None or (lock.held and lock.id == obj.lock_id):
+        if lock is None or (lock.held and lock.id == obj.lock_id):
             return []
-        text = f"Every run fails on breaking lock {obj.lock_id}, which is released already"
-        return [Observation("spec.tfstate.forceUnlock", False, text, "unlock-stuck")]
+        text = f"Every run fails on breaking lock {obj.lock_id}"
+        if lock.held is not None:
+            text += ", which is released already"
+            return [Observation("spec.tfstate.forceUnlock", False, text, "unlock-stuck")]
+        # A state outside the cluster has no Lease to ask.
+        event = await failed_unlock(self._cluster, obj, obj.ready.since or EPOCH)
+        return (
+            [Observation(f"{event.reason} event", False, text, "unlock-stuck", event.message)]
+            if event
+            else []
+        )
 
 
 def _is_silent(stack: Stack) -> bool:

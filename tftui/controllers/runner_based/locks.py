@@ -11,10 +11,10 @@ from tftui.kube.cluster import Cluster, Document, Query
 from tftui.kube.documents import dig, find, list_documents
 from tftui.kube.errors import ForbiddenError
 from tftui.kube.resources import LEASES, PODS
-from tftui.model.evidence import Holder, Lock
+from tftui.model.evidence import Event, Holder, Lock
 from tftui.terraform.lockinfo import LockInfo, lock_info_from_error, lock_info_from_json
 from tftui.text.safe import one_line
-from tftui.text.times import format_time
+from tftui.text.times import EPOCH, format_time
 
 _HOSTNAME_LIMIT = 63
 # Pod times have whole seconds, and the doubt must go to "alive".
@@ -64,6 +64,15 @@ async def find_lock(cluster: Cluster, obj: TerraformObject, error: str) -> Lock 
         held=held,
         proof=tuple(proof),
     )
+
+
+async def failed_unlock(cluster: Cluster, obj: TerraformObject, since: datetime) -> Event | None:
+    """An unlock of a lock that is no longer there fails on every retry, and only an event says so."""
+    with suppress(ForbiddenError):
+        for event in await list_events(cluster, obj.ref.namespace, obj.metadata.uid):
+            if (event.time or EPOCH) >= since and "error force unlocking" in event.message.lower():
+                return event
+    return None
 
 
 async def _lease(cluster: Cluster, obj: TerraformObject, proof: list[str]) -> tuple[Document | None, bool]:
