@@ -24,7 +24,7 @@ from tests.support.hand_built import (
     runner,
     terraform,
 )
-from tftui.controllers.events import read_event
+from tftui.controllers.events import oldest_first, read_event
 from tftui.controllers.pods import pod_trouble, read_pod
 from tftui.errors import RefusedError
 from tftui.kube.resources import (
@@ -143,3 +143,9 @@ async def test_an_object_that_cannot_be_decoded_is_shown_and_never_written(scene
     assert "approvePlan" in stack.headline
     with pytest.raises(RefusedError, match="cannot be judged"):
         await prepare(scene.bench, Action.RECONCILE)
+
+
+def test_events_of_one_second_keep_their_order_whichever_were_read_first():
+    own = [read_event(event(reason, "")) for reason in ("Planned", "Applied")]
+    pods = [read_event(event("Started", "", about="Pod/db-tf-runner"))]
+    assert oldest_first(own + pods) == oldest_first(pods + own) == pods + own

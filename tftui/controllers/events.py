@@ -31,7 +31,8 @@ def read_event(document: Document) -> Event:
 
 
 def oldest_first(events: Iterable[Event]) -> list[Event]:
-    return sorted(events, key=lambda event: event.time or EPOCH)
+    """Times have whole seconds. Within one, the order must not depend on whose events were read first."""
+    return sorted(events, key=lambda event: (event.time or EPOCH, event.about))
 
 
 async def list_events(cluster: Cluster, namespace: str, uid: str) -> list[Event]:
