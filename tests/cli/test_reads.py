@@ -57,6 +57,7 @@ def test_the_table_fits_a_terminal_and_is_whole_in_a_pipe(monkeypatch):
 def test_a_name_shared_by_two_kinds_needs_kind(stage, namespace):
     stage.add("flux", "twin")
     stage.locked("argocd", "twin")
+    assert tftui("get", f"{namespace}/twin", "--kind", "Flux").status == 0
     refused = tftui("get", f"{namespace}/twin")
     assert (refused.status, refused.out) == (1, "")
     assert "--kind argocd" in refused.err

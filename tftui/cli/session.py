@@ -30,7 +30,9 @@ def options_of(args: Arguments, demo_pace: float | None = None) -> Options:
         as_user=args.as_user,
         as_groups=tuple(args.as_groups),
         request_timeout=args.request_timeout or None,
-        scope=Scope(None if args.all_namespaces else args.namespace or None, args.selector, args.kind),
+        scope=Scope(
+            None if args.all_namespaces else args.namespace or None, args.selector, args.kind.lower()
+        ),
         read_only=args.read_only,
         no_history=args.no_history,
         demo=args.demo,
