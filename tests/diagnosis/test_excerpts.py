@@ -41,6 +41,9 @@ FAILURES = [
         "credentials-expired",
         "Error: No valid credential sources\n\nError: failed to refresh cached credentials: ExpiredToken",
     ),
+    ("provider-crashed", "[DEBUG] plugin.terraform-provider-shop: fatal error: fault"),
+    ("helm-release-timeout", "Error: timed out waiting for the condition\\n'"),
+    ("hcp-permission-missing", "Error: organization a: Team not found, or you are not authorized to use"),
     ("variable-missing", QUESTION),
     ("variable-missing", "var.region\n  Enter a value:\n"),
     (

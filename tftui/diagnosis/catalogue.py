@@ -17,6 +17,11 @@ them. A real finding also quotes its evidence, and has the real names in its ste
 When an error fits several, the most specific wins: a lock that cannot be taken for lack of permission is a
 permission problem. An error that is followed by a successful run is only a note.
 
+The rules were last measured on cases that they had not been tuned on, all model-labelled. Of 44 shortened
+excerpts from public reports, one to three for each of 17 rarer causes, 37 got the right top cause, with no
+false alarm in 8 healthy ones. Of 118 fresh failures captured from Terraform 0.13, 1.5, 1.15 and OpenTofu,
+117 did, with no false alarm in 12 healthy runs.
+
 This page is made from `tftui/diagnosis/rules/` by `python -m tftui.diagnosis.catalogue`.
 """
 

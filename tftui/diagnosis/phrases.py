@@ -113,4 +113,4 @@ def _compile(source: str) -> re.Pattern[str]:
             body = ".{0,200}?"
         group = body if gap == "*" else f"(?P<{gap[1:-1]}>{body})"
         pattern += f"(?>{group}{re.escape(literal)})"
-    return re.compile(pattern + (r'[."]?$' if source.endswith("$") else ""))
+    return re.compile(pattern + (r'(?: ?[."])?$' if source.endswith("$") else ""))

@@ -164,6 +164,7 @@ CAUSES = (
                 """
             ),
             Rule("resource not found", Weight.SYMPTOM, within=_SERVICE),
+            Rule("not found, or you are not authorized", Weight.STAGE, within=_SERVICE),
         ),
         same=("namespace",),
     ),

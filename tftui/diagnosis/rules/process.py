@@ -72,7 +72,8 @@ CAUSES = (
                 the terraform-provider-{provider}_v* plugin crashed | plugin crashed | terraform crash !
                 opentofu crash ! | terraform crashed | fatal error: concurrent map
                 fatal error: stack overflow | invalid memory address or nil pointer dereference | sigsegv
-                indicative of a bug within the plugin | indicative of a bug within terraform
+                ^fatal error: fault | unexpected fault address | indicative of a bug within the plugin
+                indicative of a bug within terraform
                 """,
                 Weight.ROOT,
             ),
