@@ -37,7 +37,7 @@ def launch(rig):
 
 
 def idle(rig):
-    """Both at once, as only CPU time and bytes are counted. k9s's share of the server's work is not."""
+    """Both at once, as only their own CPU time, memory and output are counted."""
     seconds = 15 if rig.quick else 60
     for count, compare in _fleets(rig, "Idle"):
         with ExitStack() as stack:

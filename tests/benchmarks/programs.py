@@ -13,6 +13,7 @@ from tests.support.crds import FLUX_TERRAFORMS
 from tests.support.tools import find_tool
 
 ROOT = Path(__file__).resolve().parents[2]
+_SETTLING_SECONDS = 2.5
 
 _IMPORT_EVERYTHING = """
 import pkgutil, tftui
@@ -50,6 +51,9 @@ class Program:
     def open(self, *arguments):
         return Terminal([*self.command, *arguments], self.environment, self.home)
 
+    def settle(self, terminal):
+        time.sleep(_SETTLING_SECONDS)
+
     def run(self, *arguments):
         """The seconds that it took, and its output."""
         started = time.monotonic()
@@ -77,6 +81,12 @@ class Tftui(Program):
         self.environment |= {"PYTHONPATH": str(ROOT), "PYTHONPYCACHEPREFIX": str(self.home / "bytecode")}
         subprocess.run([sys.executable, "-c", _IMPORT_EVERYTHING], env=self.environment, check=True)
         return [sys.executable, "-m", "tftui"]
+
+    def settle(self, terminal):
+        """It reads the evidence of unexplained failures once, a few objects at a time."""
+        for _ in range(10):
+            if terminal.cpu_percent(lambda: time.sleep(_SETTLING_SECONDS)) < 3:
+                return
 
     def has_all(self, screen, count):
         return re.search(rf"\b({count}|{count:,}) objects", screen.text_lines[1])

@@ -1,11 +1,8 @@
 """What every benchmark of the whole program is given."""
 
-import time
 from contextlib import contextmanager
 
 from tests.benchmarks.programs import K9s, Kubectl, Tftui
-
-_SETTLING_SECONDS = 2.5
 
 
 class Rig:
@@ -22,6 +19,6 @@ class Rig:
         """A terminal in which the program shows all objects, and has done what follows from that."""
         with program.open(*arguments) as terminal:
             terminal.when(lambda screen: program.has_all(screen, count), f"{count} objects")
-            time.sleep(_SETTLING_SECONDS)
+            program.settle(terminal)
             terminal.catch_up()
             yield terminal
