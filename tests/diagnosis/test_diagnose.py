@@ -278,3 +278,26 @@ def test_a_summary_leads_with_the_reason_and_not_with_what_the_sdk_wraps_it_in()
 )
 def test_the_reason_decides_where_the_message_does_not(reason, message, cause):
     assert causes(why(stack(reason=reason, message=message))) == [cause]
+
+
+def test_a_stuck_unlock_comes_before_the_lock_that_it_was_meant_to_break():
+    stuck = Observation(
+        "spec.tfstate.forceUnlock", False, "Every run fails on breaking lock 7", "unlock-stuck"
+    )
+    locked = stack(phase=Phase.LOCKED, message="Terraform Locked with Lock Identifier: 7")
+    assert causes(why(locked, observations=(stuck,))) == ["unlock-stuck", "state-locked"]
+
+
+@pytest.mark.parametrize(
+    ("cause", "text"),
+    [
+        (
+            "runner-service-account-missing",
+            "ServiceAccount infra/tf-runner does not exist, so no runner can be created",
+        ),
+        ("hcp-run-errored", "Configuration version cv-1 could not be uploaded"),
+    ],
+)
+def test_a_failure_that_a_check_found_is_not_also_unrecognised(cause, text):
+    seen = Observation("status", False, text, cause)
+    assert causes(why(stack(message=text, observations=(seen,)))) == [cause]

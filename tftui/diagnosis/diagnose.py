@@ -49,7 +49,10 @@ def diagnose(evidence: Evidence) -> list[Finding]:
             findings += change_findings(evidence.last_good, evidence.inputs, stack.ref)
     causes = {finding.cause for finding in findings}
     findings += [finding for finding in _waiting(evidence, stack) if finding.cause not in causes]
-    findings.sort(key=lambda finding: list(Severity).index(finding.severity))
+    # While an unlock is stuck, no advice about the lock itself can help.
+    findings.sort(
+        key=lambda finding: (finding.cause != "unlock-stuck", list(Severity).index(finding.severity))
+    )
     return [replace(finding, since=stack.since) for finding in findings]
 
 
@@ -67,7 +70,9 @@ def _stated(evidence: Evidence, stack: Stack) -> list[Lead]:
     leads = []
     if failed or locked or stack.has(Phase.DELETING):
         setting = setting_of(stack, stack.reason)
-        is_failure = stack.phase is Phase.FAILED
+        # A message that only repeats a check has its cause from that check.
+        explained = any(seen.cause and seen.text == stack.message for seen in stack.observations)
+        is_failure = stack.phase is Phase.FAILED and not explained
         leads = read_text(stack.message, _source(stack), stack.ref, setting=setting, failed=is_failure)
     if locked:
         lock = Lead(lock_finding(_lock(evidence, stack), stack.ref, _quote(stack)), Weight.ROOT, checked=True)

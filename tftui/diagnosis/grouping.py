@@ -13,8 +13,6 @@ from tftui.model.finding import Finding, Quote, Severity, Step
 from tftui.model.stack import Phase, Ref, Stack
 
 _WAITING = "dependency-not-ready"
-# These explain the error of their object, and are no problem of their own.
-_FOOTNOTES = {"provider-upgraded", "inputs-changed"}
 _STATES = {"drift-detected", "awaiting-approval"}
 _NAMED_IN_CYCLE = 6
 
@@ -80,7 +78,7 @@ def _rows_of(own: Sequence[Finding]) -> list[Finding]:
 
 
 def _warns(finding: Finding) -> bool:
-    return finding.severity is Severity.WARNING and finding.cause not in _FOOTNOTES
+    return finding.severity is Severity.WARNING
 
 
 def _cycle_row(members: list[Ref], waits_for: Edges, stacks: Mapping[Ref, Stack]) -> Finding:

@@ -160,7 +160,7 @@ CAUSES = (
         "Deletion blocked",
         "A finalizer waits for dependants, a source, a runner or the controller itself.",
         (
-            Step("Delete what depends on {object} first.", "dependencies"),
+            Step("If anything depends on {object}, delete that first.", "dependencies"),
             Step(
                 "As a last resort remove the finalizer. Whatever was not destroyed is left behind.", "unstick"
             ),
