@@ -11,6 +11,7 @@ from tftui.fleet.filters import parse_filter
 from tftui.model.finding import Finding
 from tftui.model.stack import Ref, Stack
 from tftui.text.safe import one_line
+from tftui.ui.attention import needs_attention
 from tftui.ui.commands import Keymap
 from tftui.ui.widgets.cause_list import CauseList
 from tftui.ui.widgets.object_table import ObjectTable
@@ -117,7 +118,7 @@ class Lists(Container):
         self.active.placeholder = self._placeholder()
         self.objects.update({ref: self._wants(ref) for ref in changed}, hold=hold)
         if self.view == "causes":
-            self.causes.show(self._filtered_causes(), hold=hold)
+            self.causes.show(self._filtered_causes() or self._unexplained(), hold=hold)
 
     def _display(self) -> None:
         self.causes.display, self.objects.display = self.view == "causes", self.view == "objects"
@@ -141,6 +142,11 @@ class Lists(Container):
             if matching or (not finding.objects and self._filter((), text)):
                 rows.append(structs.replace(finding, objects=matching))
         return rows
+
+    def _unexplained(self) -> list[Finding]:
+        """Some causes are known only once evidence is read. Until then, all must not look well."""
+        stacks = () if self.filter_text else self.listed
+        return [self.causes.plain_row(stack) for stack in stacks if needs_attention((stack,))]
 
     def _placeholder(self) -> str:
         link, key = self._fleet.link, self._keymap.key

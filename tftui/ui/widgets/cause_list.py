@@ -54,7 +54,7 @@ class CauseList(Rows[Key]):
     def _arrange(self, findings: Sequence[Finding], followed: Stack | None, *, hold: bool) -> None:
         rows = [_led_by(followed.ref, row) if followed else row for row in findings]
         if followed and not any(followed.ref in finding.objects for finding in rows):
-            rows.insert(self.cursor, self._remnant(followed))
+            rows.insert(self.cursor, self.plain_row(followed))
         self._findings = {(row.signature or row.cause, next(iter(row.objects), None)): row for row in rows}
         self._longest = max((len(_subject(row)) for row in rows), default=0)
         heir = None
@@ -67,7 +67,8 @@ class CauseList(Rows[Key]):
         ref = self.selected[1] if self.selected else None
         return self._stacks.get(ref) if ref and self._wanted(ref) else None
 
-    def _remnant(self, stack: Stack) -> Finding:
+    def plain_row(self, stack: Stack) -> Finding:
+        """For an object that has no cause."""
         summary = self._headline(stack)
         return Finding(
             cause="", severity=Severity.INFO, summary=summary, objects=(stack.ref,), since=stack.since
