@@ -15,6 +15,8 @@ _STEADY_SECONDS = 1.0
 def steady_terminal(monkeypatch, tmp_path, caplog):
     """The console turns its own faults into messages, so every test also checks that there was none."""
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.setenv("COLORTERM", "truecolor")
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.chdir(tmp_path)
     yield
@@ -25,7 +27,9 @@ def steady_terminal(monkeypatch, tmp_path, caplog):
 def _picture(app):
     svg = re.sub(r"terminal-\d+-", "terminal-", app.export_screenshot(title="tftui", simplify=True))
     svg = re.sub(r"\s*@font-face \{.*?\}|\s*<!--.*?-->", "", svg, flags=re.DOTALL)
-    return re.sub(r"redacted:[0-9a-f]{8}", "redacted:00000000", svg)
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
+    # Placeholders are keyed afresh in each process.
+    return re.sub(r":[0-9a-f]{8}\]", ":00000000]", svg)
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ from tftui.model.stack import Ref
 from tftui.terraform.lockinfo import lock_info_from_error
 from tftui.text.times import format_time
 
+_SHORT_NAME = 8
+
 
 def lock_from_error(text: str) -> Lock | None:
     info = lock_info_from_error(text)
@@ -21,7 +23,9 @@ def lock_finding(lock: Lock, ref: Ref | None, evidence: tuple[Quote, ...]) -> Fi
     facts = [f"lock {lock.id}" if lock.id else "", lock.operation.removeprefix("OperationType").lower()]
     facts.append(f"since {format_time(lock.since)}" if lock.since else "")
     about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
-    brief = f"held by {who}, holder {lock.holder}"
+    # A narrow row cuts off the end, which must not be the verdict.
+    fits = len(who) <= _SHORT_NAME
+    brief = f"held by {who}, holder {lock.holder}" if fits else f"holder {lock.holder}: {who}"
     steps: tuple[Step, ...]
     if lock.held is False:
         summary = f"The lock held by {who} has been released{about}"

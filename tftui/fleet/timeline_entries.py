@@ -6,7 +6,7 @@ from tftui.controllers.events import read_event
 from tftui.fleet.action_events import read_action
 from tftui.kube.cluster import Document
 from tftui.model.evidence import Run
-from tftui.model.stack import Condition, Ref, Stack
+from tftui.model.stack import Condition, Phase, Ref, Stack
 from tftui.model.timeline import Entry, Origin
 from tftui.terraform.diagnostics import meaningful_line
 from tftui.text.times import EPOCH, format_time
@@ -29,7 +29,9 @@ def event_entry(document: Document, ref: Ref, now: datetime) -> Entry:
 
 def condition_entries(stack: Stack) -> list[Entry]:
     def entry(condition: Condition) -> Entry | None:
-        if condition.since is None or condition.reason == "Progressing":
+        # A condition's time moves only with its status, so a step within a run would be misdated.
+        mid_run = condition.status == "Unknown" and not stack.has(Phase.AWAITING_APPROVAL)
+        if condition.since is None or mid_run or condition.reason == "Progressing":
             return None
         bad_when = "True" if condition.type in ("Stalled", "StateLocked") else "False"
         return Entry(

@@ -73,7 +73,7 @@ class LogPane(LogView, Pane):
         dropped = f"{self.dropped:,} lines dropped" if self.dropped else ""
         # While there are no lines, the status stands in their place.
         status = "" if self.empty else self._status
-        self.caption("" if self.following else "PAUSED", dropped, "previous" * self._previous, status)
+        self.caption("" if self.following else "PAUSED", dropped, status)
 
     def action_previous_container(self) -> None:
         self._previous = not self._previous

@@ -86,7 +86,7 @@ class Review(GuardedScreen[Decision]):
         ]
         hints += [*approve[1:], ("o", "raw"), ("m", "group"), ("z", "unchanged"), (key("copy"), "copy")]
         note = Text(f" {self._note} " if self._note else "", "yellow")
-        return [note + hints_line(hints, width - note.cell_len)]
+        return [Text.assemble(note, hints_line(hints, width - note.cell_len))]
 
     def on_mount(self) -> None:
         self._read()
@@ -146,7 +146,7 @@ class Review(GuardedScreen[Decision]):
         self._view.next_match(step)
 
     def action_copy(self) -> None:
-        self.app.copy_to_clipboard(self._bench.masking.text(self._view.export()))
+        self.app.copy_to_clipboard(self._view.export())
         self._say("Copied")
 
     def action_git(self) -> None:
