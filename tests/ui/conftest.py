@@ -38,6 +38,8 @@ def snapshot(request, tmp_path):
 
     async def compare(seat, name):
         path, deadline = SNAPSHOTS / f"{name}.svg", time.monotonic() + 15
+        # Reading the screen as text may have cached a dialog without what lies behind it.
+        seat.app.screen.refresh()
         if request.config.getoption("--update-snapshots"):
             picture = None
             while picture != (picture := _picture(seat.app)):
