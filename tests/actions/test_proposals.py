@@ -19,6 +19,7 @@ from tests.support.hand_built import (
     runner,
     terraform,
 )
+from tests.support.plans import binary, binary_resource
 from tftui.actions.errors import PlanChangedError
 from tftui.demo.terraform.plan_file import plan_file
 from tftui.demo.terraform.script import Change, Plan, creates
@@ -157,10 +158,11 @@ async def test_a_runner_shows_a_run_in_flight_unless_it_is_kept_between_runs(sce
     [
         (plan_file(ADDS), {}, []),
         (plan_file(REPLACES), {}, [Consent.ALLOW_DESTROY]),
+        (binary(binary_resource("aws_db_instance.main", 99, {"id": "db-1"})), {}, [Consent.ALLOW_DESTROY]),
         (b"dummy plan", {}, [Consent.UNREVIEWED]),
         (b"dummy plan", {"destroy": True}, [Consent.UNREVIEWED, Consent.ALLOW_DESTROY]),
     ],
-    ids=["adds", "replaces", "unreadable", "unreadable destroy"],
+    ids=["adds", "replaces", "unknown action", "unreadable", "unreadable destroy"],
 )
 async def test_an_approval_asks_for_the_consent_that_its_plan_needs(scene, content, spec, needed):
     scene.put(waiting(spec=spec))

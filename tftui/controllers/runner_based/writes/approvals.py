@@ -19,7 +19,7 @@ async def approve(draft: Draft) -> None:
     summary = plan_summary(stored.plan) if stored.plan else ""
     if stored.plan is None:
         draft.need(Consent.UNREVIEWED, f"The plan cannot be read. {stored.problem}.")
-    if stored.plan and stored.plan.counts.destroy:
+    if stored.plan and stored.plan.destructive:
         draft.need(Consent.ALLOW_DESTROY, f"It destroys resources: {summary}.")
     elif obj.status.plan.is_destroy_plan or obj.spec.destroy:
         draft.need(Consent.ALLOW_DESTROY, "It is a plan to destroy everything.")
