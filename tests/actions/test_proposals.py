@@ -26,6 +26,7 @@ from tftui.demo.terraform.script import Change, Plan, creates
 from tftui.errors import RefusedError
 from tftui.kube.cluster import Query
 from tftui.kube.documents import list_documents
+from tftui.kube.errors import ForbiddenError
 from tftui.kube.resources import EVENTS, LEASES, PODS
 from tftui.model.proposal import Action, Consent, Intent
 
@@ -254,3 +255,15 @@ async def test_a_dry_run_leaves_no_trace(scene):
     await scene.bench.writer.commit(await prepare(scene.bench, Action.SUSPEND), dry_run=True)
     assert "suspend" not in (await scene.get())["spec"]
     assert await list_documents(scene.cluster, Query(EVENTS)) == []
+
+
+@only("flux")
+async def test_a_dry_run_that_fails_half_way_leaves_no_trace_either(scene):
+    scene.put(waiting(spec={"approvePlan": "plan-old"}))
+    proposal = await prepare(scene.bench, Action.REPLAN)
+    # The right is remembered for a few seconds, so it is the second request that fails.
+    scene.cluster.deny("patch", scene.resource, "status")
+    with pytest.raises(ForbiddenError):
+        await scene.bench.writer.commit(proposal, dry_run=True)
+    assert await list_documents(scene.cluster, Query(EVENTS)) == []
+    assert scene.bench.history.entries() == []

@@ -98,7 +98,7 @@ class Committer:
             except OutcomeUnknownError:
                 raise
             except TftuiError as error:
-                if index == 0:
+                if index == 0 or dry_run:
                     raise
                 # The first request stands, so this must not look like a conflict to try again.
                 await self._record(proposal, "only partly written")
