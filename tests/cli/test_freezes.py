@@ -55,6 +55,7 @@ def test_a_thaw_resumes_only_what_its_freeze_suspended(stage, namespace, suspend
         ("team", "admin", "", 1),
     }
     assert "outage" in tftui("freeze", "--list", "-n", namespace).out
+    assert f"[tftui thaw --id {namespace}]" in tftui("why", "plain").out
     assert tftui("resume", "plain", "--yes").status == 3
     assert tftui("thaw", "--id", namespace, "--yes").status == 0
     assert suspended(*fleet) == [False, True, True]

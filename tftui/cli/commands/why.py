@@ -13,7 +13,7 @@ from tftui.workbench import Workbench
 
 # The command, and what follows NAME, for each step that the command line can take.
 _COMMANDS = {
-    **{action.value: (action.value,) for action in Action},
+    **{action.value: (action.value,) for action in Action if action not in (Action.FREEZE, Action.THAW)},
     Action.RESET_UNLOCK: ("unlock", "--reset"),
     "plan": ("plan",),
     "bundle": ("bundle",),
@@ -48,6 +48,10 @@ async def diagnose(call: Call, bench: Workbench, stack: Stack | None) -> tuple[l
 def _hint(call: Call, bench: Workbench, finding: Finding, step: str) -> str:
     if step == "doctor":
         return call.suggestion("doctor")
+    if step == Action.FREEZE and finding.objects:
+        # The console's one command both freezes and thaws, and the step is always to thaw.
+        freezes = bench.fleet.stacks[finding.objects[0]].freezes
+        return call.suggestion("thaw", "--id", freezes[0].id) if freezes else ""
     if step not in _COMMANDS or not finding.objects:
         return ""
     (command, *flags), ref = _COMMANDS[step], finding.objects[0]
