@@ -169,3 +169,17 @@ async def test_raw_text_keeps_every_line_where_passages_meet(monkeypatch):
         lines = PLAN.text.split("\n")
         assert [row[1:] for row in app.rows[1 : len(lines) + 1]] == lines
         assert app.view.export().endswith(f"\n{PLAN.text}\n")
+
+
+async def test_a_movement_key_from_the_settings_works_in_a_plan():
+    app = PlanApp()
+    async with app.run_test() as pilot:
+        app.set_keymap({"down": "J"})
+        app.view.show(read_plan(TEXT.encode()))
+        app.view.focus()
+        await pilot.pause()
+        first = app.cursor_row
+        await pilot.press("j")
+        assert app.cursor_row == first
+        await pilot.press("J")
+        assert app.cursor_row != first

@@ -104,6 +104,18 @@ def bind(name: str, action: str = "") -> Binding:
     return Binding(keys, action or name.replace("-", "_"), command.help, show=False, id=name)
 
 
+def movement_bindings() -> list[BindingType]:
+    """For a widget with the actions `move`, `turn`, `top` and `bottom`."""
+    return [
+        bind("down", "move(1)"),
+        bind("up", "move(-1)"),
+        bind("page-down", "turn(1)"),
+        bind("page-up", "turn(-1)"),
+        bind("top"),
+        bind("bottom"),
+    ]
+
+
 def screen_bindings() -> list[BindingType]:
     return [
         bind(command.name, f"run('{command.name}')") for command in COMMANDS if command.group in SCREEN_GROUPS

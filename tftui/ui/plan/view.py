@@ -17,6 +17,7 @@ from tftui.render.plan import plan_text
 from tftui.render.plan.spans import Line, plain
 from tftui.terraform.plan import Plan
 from tftui.text.safe import clean
+from tftui.ui.commands import movement_bindings
 from tftui.ui.plan.page import Entry, Layout, Page, raw_entries, tree_entries
 from tftui.ui.plan.search import Search
 
@@ -33,12 +34,7 @@ class PlanView(ScrollView, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"plan-view--cursor"}
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "move(1)", "Down", id="plan.down", show=False),
-        Binding("up,k", "move(-1)", "Up", id="plan.up", show=False),
-        Binding("pagedown", "turn(1)", "Page down", id="plan.page-down", show=False),
-        Binding("pageup", "turn(-1)", "Page up", id="plan.page-up", show=False),
-        Binding("home,g", "first", "Top", id="plan.top", show=False),
-        Binding("end,G", "last", "Bottom", id="plan.bottom", show=False),
+        *movement_bindings(),
         Binding("left", "sideways(-1)", "Fold, or scroll left", id="plan.left", show=False),
         Binding("right", "sideways(1)", "Unfold, or scroll right", id="plan.right", show=False),
         Binding("enter,space", "fold", "Fold or unfold", id="plan.fold"),
@@ -148,10 +144,10 @@ class PlanView(ScrollView, can_focus=True):
         self._scroll_to_row(self.scroll_offset.y + rows)
         self._move_to(max(self._cursor + rows, self.scroll_offset.y))
 
-    def action_first(self) -> None:
+    def action_top(self) -> None:
         self._move_to(0)
 
-    def action_last(self) -> None:
+    def action_bottom(self) -> None:
         self._move_to(self._page.height - 1)
 
     def action_sideways(self, step: int) -> None:

@@ -13,7 +13,7 @@ from textual.binding import BindingType
 from textual.message import Message
 from textual.strip import Strip
 
-from tftui.ui.commands import bind
+from tftui.ui.commands import bind, movement_bindings
 from tftui.ui.widgets.strips import SteadyStyle, refresh_changes
 
 K = TypeVar("K", bound=Hashable)
@@ -40,15 +40,7 @@ class Rows(SteadyStyle, Generic[K], can_focus=True):
     """The first line is a heading. The cursor stays on its key when rows move."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor", "rows--heading"}
-    BINDINGS: ClassVar[list[BindingType]] = [
-        bind("down", "move(1)"),
-        bind("up", "move(-1)"),
-        bind("page-down", "turn(1)"),
-        bind("page-up", "turn(-1)"),
-        bind("top"),
-        bind("bottom"),
-        bind("open"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*movement_bindings(), bind("open")]
 
     class Moved(Message):
         """The cursor is on another key."""

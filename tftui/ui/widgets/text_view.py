@@ -13,7 +13,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from tftui.text.safe import clean
-from tftui.ui.commands import bind
+from tftui.ui.commands import bind, movement_bindings
 from tftui.ui.widgets.strips import SteadyStyle, refresh_changes, to_strip
 from tftui.ui.widgets.wrapping import hang, row_count, row_starts
 
@@ -26,12 +26,7 @@ class LineView(ScrollView, SteadyStyle, can_focus=True):
     """Holds plain lines. A subclass colours the part of a line that is about to be drawn."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("down", "move(1)"),
-        bind("up", "move(-1)"),
-        bind("page-down", "turn(1)"),
-        bind("page-up", "turn(-1)"),
-        bind("top"),
-        bind("bottom"),
+        *movement_bindings(),
         bind("wrap"),
         Binding("left", "sideways(-1)", show=False),
         Binding("right", "sideways(1)", show=False),
