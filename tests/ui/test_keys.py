@@ -229,3 +229,14 @@ async def test_the_mouse_selects_rows_and_tabs():
         tabs = next(line for line in seat.lines if "Conditions" in line)
         await seat.pilot.click("#tabs", offset=(tabs.index("Events"), 0))
         await seat.sees("ReconciliationFailed")
+
+
+async def test_a_review_that_is_too_long_to_copy_says_so(monkeypatch):
+    monkeypatch.setattr("tftui.ui.terminal._LONGEST_COPY", 100)
+    async with demo() as seat:
+        await seat.choose("orders-db")
+        await seat.press("a")
+        await seat.sees("y approve")
+        await seat.press("c")
+        await seat.sees("Copied the end only")
+        assert 0 < len(seat.app.clipboard.encode()) <= 100

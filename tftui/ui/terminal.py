@@ -9,6 +9,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 
 _SCREEN_CHUNK = 76
+_LONGEST_COPY = 70_000
 _LOOKALIKES = {
     "-": "─━═▔▁╌–—",
     "|": "│┃║▏▕▊▎╷╵",
@@ -42,6 +43,11 @@ class AsciiFilter(LineFilter):
 
 def _ascii(text: str) -> str:
     return "".join(char if char.isascii() else "?" * cell_len(char) for char in text.translate(_TO_ASCII))
+
+
+def copyable(text: str) -> str:
+    """The end of a long text: terminals drop a longer OSC 52 sequence without a word."""
+    return text.encode()[-_LONGEST_COPY:].decode(errors="ignore")
 
 
 def clipboard_sequence(text: str, environ: Mapping[str, str]) -> str:

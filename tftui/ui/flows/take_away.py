@@ -15,14 +15,12 @@ from tftui.text.safe import plural
 from tftui.ui.flows.desk import Desk
 from tftui.ui.panes.pane import Pane
 from tftui.ui.screens.simple import Ask
-
-# Terminals drop a longer OSC 52 sequence without a word.
-_LONGEST_COPY = 70_000
+from tftui.ui.terminal import copyable
 
 
 async def copy(desk: Desk, pane: Pane) -> None:
     text = desk.bench.masking.text(pane.export())
-    copied = text.encode()[-_LONGEST_COPY:].decode(errors="ignore")
+    copied = copyable(text)
     desk.screen.app.copy_to_clipboard(copied)
     cut = f", the end only; {desk.keymap.key('save')} saves it all" if copied != text else ""
     desk.messages.say(f"Copied {plural(len(copied.splitlines()), 'line')} of {pane.TITLE}{cut}")

@@ -19,6 +19,7 @@ from tftui.ui.commands import Keymap, bind
 from tftui.ui.panes.plan import show_stored
 from tftui.ui.plan.view import PlanView
 from tftui.ui.screens.dialog import GuardedScreen
+from tftui.ui.terminal import copyable
 from tftui.ui.widgets.bar import Bar
 from tftui.ui.widgets.hints import hints_line
 from tftui.ui.widgets.prompt import Prompt
@@ -146,8 +147,11 @@ class Review(GuardedScreen[Decision]):
         self._view.next_match(step)
 
     def action_copy(self) -> None:
-        self.app.copy_to_clipboard(self._view.export())
-        self._say("Copied")
+        # Redacted before it is cut, since half a secret is not recognised.
+        text = self._bench.masking.text(self._view.export())
+        copied = copyable(text)
+        self.app.copy_to_clipboard(copied)
+        self._say("Copied" if copied == text else "Copied the end only")
 
     def action_git(self) -> None:
         if self._proposal:
