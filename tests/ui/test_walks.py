@@ -83,12 +83,14 @@ async def test_why_an_agent_pool_is_not_created_shows_with_no_key_and_is_tested_
 
 async def test_a_handover_note_takes_two_keys():
     async with demo() as seat:
+        seat.bench.fleet.warn("kinds", "Workspaces are forbidden")
         await seat.press("H")
         await seat.sees("handover note")
         await seat.press("enter")
         await seat.sees("Saved")
     note = next(Path.cwd().glob("*.md")).read_text()
     assert "## Open" in note and "## Timeline" in note and "platform/vpc" in note
+    assert "Workspaces are forbidden" in note.partition("## Not read")[2]
 
 
 async def test_an_hcp_run_is_reviewed_and_approved_with_the_same_keys():

@@ -41,6 +41,7 @@ async def save_handover(desk: Desk) -> None:
     bench = desk.bench
     if path := await _ask_path(desk, "Save a handover note", _file_name(desk, "handover", "md")):
         entries, gaps = await bench.timeline.read()
+        gaps = [*bench.fleet.warnings, *gaps]
         stacks = bench.fleet.stacks.values()
         await _write(
             desk,

@@ -54,4 +54,5 @@ class TimelinePane(TextPane):
             self._entries,
             bench.causes.grouped(),
             bench.fleet.stacks.values(),
+            bench.fleet.warnings,
         )
