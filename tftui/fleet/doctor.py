@@ -13,7 +13,7 @@ from tftui.fleet.masking import Masking
 from tftui.fleet.tasks import bounded
 from tftui.kube.cluster import Cluster
 from tftui.kube.resources import CONFIG_MAPS, EVENTS, LEASES, PODS, SECRETS, Resource
-from tftui.model.stack import Observation
+from tftui.model.stack import ARMED_CAUSES, Observation
 
 # Verb, resource, subresource, and what is lost without it.
 _RIGHTS: tuple[tuple[str, Resource, str, str], ...] = (
@@ -55,7 +55,7 @@ async def run_doctor(
         structs.replace(item, subject=str(stack.ref))
         for stack in fleet.stacks.values()
         for item in stack.observations
-        if item.cause.endswith("-armed")
+        if item.cause in ARMED_CAUSES
     ]
     return [
         structs.replace(item, text=masking.text(item.text), quote=masking.text(item.quote))

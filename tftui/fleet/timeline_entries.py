@@ -33,7 +33,6 @@ def condition_entries(stack: Stack) -> list[Entry]:
         mid_run = condition.status == "Unknown" and not stack.has(Phase.AWAITING_APPROVAL)
         if condition.since is None or mid_run or condition.reason == "Progressing":
             return None
-        bad_when = "True" if condition.type in ("Stalled", "StateLocked") else "False"
         return Entry(
             id=f"{stack.uid} {condition.type} {condition.reason} {format_time(condition.since)}",
             time=condition.since,
@@ -41,7 +40,7 @@ def condition_entries(stack: Stack) -> list[Entry]:
             origin=Origin.CONDITION,
             what=f"{condition.type}={condition.status}",
             text=f"{condition.reason}: {meaningful_line(condition.message)}",
-            warning=condition.status == bad_when,
+            warning=condition.is_trouble,
         )
 
     # Plan and Output only repeat what Ready and the Events say.

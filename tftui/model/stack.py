@@ -43,6 +43,10 @@ class Flag(StrEnum):
     STALLED = "stalled"
 
 
+ARMED_CAUSES = ("approval-armed", "force-unlock-armed")
+"""The causes behind `Flag.ARMED`, which can hold in any phase."""
+
+
 class Condition(Struct, frozen=True, gc=False):
     type: str
     status: str
@@ -50,6 +54,10 @@ class Condition(Struct, frozen=True, gc=False):
     message: str = ""
     since: datetime | None = None
     generation: int = 0
+
+    @property
+    def is_trouble(self) -> bool:
+        return self.status == ("True" if self.type in ("Stalled", "StateLocked") else "False")
 
 
 class Freeze(Struct, frozen=True):

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from tftui.diagnosis.dependencies import DependencyTree, Mark, Node
 from tftui.model.evidence import Event
-from tftui.model.stack import Stack
+from tftui.model.stack import Condition, Stack
 from tftui.render.phases import phase_style
 from tftui.terraform.diagnostics import meaningful_line
 from tftui.text.safe import clean
@@ -37,7 +37,7 @@ def condition_lines(stack: Stack, now: datetime) -> list[Text]:
         return [Text.assemble((stack.phase, phase_style(stack.phase)), f" {stack.headline}")]
     return [
         Text.assemble(
-            (f"{condition.type}={condition.status}", _condition_style(condition.type, condition.status)),
+            (f"{condition.type}={condition.status}", _condition_style(condition)),
             f" {condition.reason}",
             (f" {coarse_age(condition.since, now)}", "dim"),
             f" {meaningful_line(condition.message)}",
@@ -46,10 +46,10 @@ def condition_lines(stack: Stack, now: datetime) -> list[Text]:
     ]
 
 
-def _condition_style(kind: str, status: str) -> str:
-    if status not in ("True", "False") or kind in ("Plan", "Reconciling"):
+def _condition_style(condition: Condition) -> str:
+    if condition.status not in ("True", "False") or condition.type in ("Plan", "Reconciling"):
         return "bold"
-    return "bold green" if (status == "True") != (kind in ("Stalled", "StateLocked")) else "bold red"
+    return "bold red" if condition.is_trouble else "bold green"
 
 
 def message_lines(stack: Stack) -> list[Text]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import structs
 
 from tftui.model.finding import Finding, Severity
-from tftui.model.stack import Phase, Ref, Stack
+from tftui.model.stack import ARMED_CAUSES, Phase, Ref, Stack
 from tftui.render.findings import SEVERITY_STYLES
 from tftui.render.phases import phase_badge, phase_style
 from tftui.text.safe import one_line
@@ -102,9 +102,7 @@ class CauseList(Rows[Key]):
 
     def _badge(self, finding: Finding) -> Cell:
         stack = self._stacks.get(finding.objects[0]) if finding.objects else None
-        calm = (
-            stack is None or stack.phase in (Phase.READY, Phase.RUNNING) or finding.cause.endswith("-armed")
-        )
+        calm = stack is None or stack.phase in (Phase.READY, Phase.RUNNING) or finding.cause in ARMED_CAUSES
         if stack and not (calm and finding.cause):
             return phase_badge(stack.phase), phase_style(stack.phase)
         word = {Severity.ERROR: "FAIL", Severity.WARNING: "WARN", Severity.INFO: "INFO"}[finding.severity]
