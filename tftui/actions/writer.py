@@ -34,6 +34,11 @@ class Step(Struct, frozen=True):
     error: TftuiError | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def writes(self) -> bool:
+        """False if it failed, or if the object is as it should be already."""
+        return bool(not self.error and self.proposal and self.proposal.requests)
+
 
 class Writer:
     def __init__(

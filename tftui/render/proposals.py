@@ -9,7 +9,7 @@ from rich.text import Text
 
 from tftui.actions.writer import Step
 from tftui.model.evidence import Holder, Lock
-from tftui.model.proposal import Patch, Proposal, RemoteCall, Result, Verdict
+from tftui.model.proposal import Action, Patch, Proposal, RemoteCall, Result, Verdict
 from tftui.text.safe import clean, plural
 from tftui.text.times import age, format_time
 
@@ -85,14 +85,12 @@ def step_line(step: Step, done: str = "") -> Text:
 
 def steps_summary(steps: Sequence[Step], verb: str) -> str:
     """Such as `12 objects frozen, 1 unchanged, 2 failed`."""
-    counts = Counter(
-        "failed" if step.error else verb if step.proposal and step.proposal.requests else "unchanged"
-        for step in steps
-    )
+    counts = Counter("failed" if step.error else verb if step.writes else "unchanged" for step in steps)
     others = [f"{counts[word]} {word}" for word in ("unchanged", "failed") if counts[word]]
     return ", ".join((f"{plural(counts[verb], 'object')} {verb}", *others))
 
 
+PAST_TENSE = {Action.FREEZE: "frozen", Action.THAW: "thawed"}
 FREEZE_LIMITS = (
     "A freeze cannot stop an apply in flight, runs started outside the cluster, objects created later, "
     "or a GitOps sync that sets suspend back."

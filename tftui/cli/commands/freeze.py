@@ -12,13 +12,11 @@ from tftui.errors import OutcomeUnknownError, RefusedError, TftuiError, UsageErr
 from tftui.model.proposal import Action, Intent
 from tftui.model.stack import Phase, Stack
 from tftui.render.findings import names
-from tftui.render.proposals import FREEZE_LIMITS, request_line, step_line, steps_summary
+from tftui.render.proposals import FREEZE_LIMITS, PAST_TENSE, request_line, step_line, steps_summary
 from tftui.render.timeline import freezes_in
 from tftui.text.safe import plural
 from tftui.text.times import age
 from tftui.workbench import Workbench
-
-_DONE = {"freeze": "frozen", "thaw": "thawed"}
 
 
 @on_bench
@@ -113,13 +111,15 @@ def _print_step(call: Call, step: Step) -> None:
         out.say(step_line(step))
     elif call.args.output != "json":
         requests = step.proposal.requests if step.proposal and dry_run else ()
-        out.show(step_line(step, "" if dry_run else _DONE[call.command]), *map(request_line, requests))
+        out.show(
+            step_line(step, "" if dry_run else PAST_TENSE[Action(call.command)]), *map(request_line, requests)
+        )
     out.warn(step.notes)
 
 
 def _conclude(call: Call, bench: Workbench, steps: Sequence[Step]) -> int:
     args, out, dry_run = call.args, call.out, call.args.dry_run != "none"
-    done = _DONE[call.command]
+    done = PAST_TENSE[Action(call.command)]
     running = [step.stack.ref for step in steps if step.stack.has(Phase.RUNNING) and call.command == "freeze"]
     if args.output == "json":
         document = {
@@ -134,7 +134,7 @@ def _conclude(call: Call, bench: Workbench, steps: Sequence[Step]) -> int:
     out.say(f"Dry run ({args.dry_run}): {summary}." if dry_run else f"{summary}.")
     if running:
         out.warn([f"Runs in flight go on: {names(running, len(running))}"])
-    if call.command == "freeze" and not dry_run and any(map(_is_written, steps)):
+    if call.command == "freeze" and not dry_run and any(step.writes for step in steps):
         if not consent.will_ask(args):
             out.say(FREEZE_LIMITS)
         out.say(f"To lift it: {call.suggestion('thaw', '--id', args.id)}")
@@ -142,13 +142,9 @@ def _conclude(call: Call, bench: Workbench, steps: Sequence[Step]) -> int:
         out.error(f"-A asks for all namespaces, but you may only list {bench.fleet.namespace}")
         return 1
     statuses = {step.error.exit_status for step in steps if step.error}
-    if statuses == {RefusedError.exit_status} and any(map(_is_written, steps)):
+    if statuses == {RefusedError.exit_status} and any(step.writes for step in steps):
         return 1
     return statuses.pop() if len(statuses) == 1 else int(bool(statuses))
-
-
-def _is_written(step: Step) -> bool:
-    return bool(not step.error and step.proposal and step.proposal.requests)
 
 
 def _step_document(step: Step, done: str) -> dict[str, object]:
@@ -156,7 +152,7 @@ def _step_document(step: Step, done: str) -> dict[str, object]:
     return {
         "object": step.stack.ref._asdict(),
         **(proposal_document(proposal) if proposal else {}),
-        "result": "failed" if step.error else done if _is_written(step) else "unchanged",
+        "result": "failed" if step.error else done if step.writes else "unchanged",
         "message": str(step.error or " ".join(proposal.warnings if proposal else ())),
     }
 

@@ -9,14 +9,12 @@ from tftui.actions.writer import Step
 from tftui.errors import UsageError
 from tftui.model.proposal import Action, Intent
 from tftui.model.stack import Stack
-from tftui.render.proposals import FREEZE_LIMITS, step_line, steps_summary
+from tftui.render.proposals import FREEZE_LIMITS, PAST_TENSE, step_line, steps_summary
 from tftui.render.timeline import freezes_in
 from tftui.text.safe import plural
 from tftui.ui.flows.desk import Desk
 from tftui.ui.screens.confirm import Confirm, Offer
 from tftui.ui.screens.simple import Ask, Choose, Notice
-
-_PAST_TENSE = {Action.FREEZE: "frozen", Action.THAW: "thawed"}
 
 
 class _Job(NamedTuple):
@@ -86,7 +84,7 @@ async def _confirm(desk: Desk, job: _Job, freeze_id: str, first_reason: str) -> 
     async def prepare(reason: str) -> Offer[list[Step]]:
         steps = await bench.writer.prepare_all(job.stacks, Intent(job.action, reason, freeze_id=freeze_id))
         applying = sum(bool(step.proposal and step.proposal.needs) for step in steps)
-        lines = [Text(f"Will be: {steps_summary(steps, _PAST_TENSE[job.action])}.", "bold")]
+        lines = [Text(f"Will be: {steps_summary(steps, PAST_TENSE[job.action])}.", "bold")]
         if applying:
             lines.append(
                 Text.assemble(("RISK ", "bold red"), f"An apply can follow on {plural(applying, 'object')}.")
@@ -95,7 +93,7 @@ async def _confirm(desk: Desk, job: _Job, freeze_id: str, first_reason: str) -> 
             lines.append(Text(FREEZE_LIMITS, "yellow"))
         lines += [Text(f"Not read: {warning}", "yellow") for warning in bench.fleet.warnings]
         lines += map(step_line, _noteworthy_first(steps))
-        writes = any(step.proposal and step.proposal.requests for step in steps)
+        writes = any(step.writes for step in steps)
         return Offer(
             steps if writes else None,
             f"{title} in {bench.identity.context}",
@@ -126,8 +124,8 @@ async def _carry_out(desk: Desk, action: Action, freeze_id: str, steps: list[Ste
             desk.messages.say(f"{title}: {done}/{len(steps)}", title, ongoing=True)
 
     results = await desk.bench.writer.commit_all(steps, progress)
-    summary = f"{title}: {steps_summary(results, _PAST_TENSE[action])}"
-    lines = [step_line(step, _PAST_TENSE[action]) for step in _noteworthy_first(results)]
+    summary = f"{title}: {steps_summary(results, PAST_TENSE[action])}"
+    lines = [step_line(step, PAST_TENSE[action]) for step in _noteworthy_first(results)]
     desk.messages.say(f"{summary}. {desk.keymap.key('warnings')} lists each.", title, details=lines)
     for note in dict.fromkeys(note for step in results for note in step.notes):
         desk.messages.say(Text(note, "yellow"), "notes")
