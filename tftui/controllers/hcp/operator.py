@@ -2,7 +2,6 @@
 
 import base64
 import re
-import zlib
 from itertools import pairwise
 
 from tftui.controllers.install import Signature
@@ -11,6 +10,7 @@ from tftui.kube.documents import decode, dig, list_documents
 from tftui.kube.errors import KubeError
 from tftui.kube.resources import SECRETS
 from tftui.model.evidence import Install
+from tftui.text.decode import DamagedError, TooLargeError, unpack
 
 TITLE = "HCP Terraform Operator"
 
@@ -72,10 +72,8 @@ async def helm_values(cluster: Cluster, install: Install) -> Document | None:
         return None
     try:
         record = base64.b64decode(base64.b64decode(dig(newest, "data", "release", default="")))
-        if record.startswith(b"\x1f\x8b\x08"):
-            record = zlib.decompressobj(wbits=31).decompress(record, _LARGEST_RELEASE)
-        values = decode(record).get("config")
-    except (ValueError, zlib.error, RecursionError):
+        values = decode(unpack(record, _LARGEST_RELEASE)).get("config")
+    except (ValueError, DamagedError, TooLargeError, RecursionError):
         raise KubeError(f"The record of Helm release {release} is damaged") from None
     return values if isinstance(values, dict) else {}
 
