@@ -20,7 +20,7 @@ from tftui.kube.documents import decode, dig, find
 from tftui.kube.errors import ApiError
 from tftui.model.proposal import Action, Intent, Patch, Proposal
 from tftui.model.stack import Stack
-from tftui.text.times import EPOCH, Clock
+from tftui.text.times import EPOCH, Clock, format_time
 
 
 class Preparer:
@@ -50,7 +50,7 @@ class Preparer:
             return intent
         # Controllers act on a request only if its value is new.
         self._last_stamp = max(self._clock(), self._last_stamp + timedelta(microseconds=1))
-        stamp = self._last_stamp.isoformat(timespec="microseconds").replace("+00:00", "Z")
+        stamp = format_time(self._last_stamp, "microseconds")
         return structs.replace(
             intent, stamp=stamp, user=await self._lookups.once("user", self._cluster.whoami)
         )

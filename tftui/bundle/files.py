@@ -16,7 +16,7 @@ from tftui.model.stack import Ref
 from tftui.terraform.plan import UnreadablePlanError, dump_plan, load_plan
 from tftui.text.decode import DamagedError, TooLargeError
 from tftui.text.safe import one_line
-from tftui.text.times import parse_time
+from tftui.text.times import format_time, parse_time
 
 T = TypeVar("T")
 
@@ -101,7 +101,7 @@ def _write_log(lines: Sequence[LogLine]) -> bytes:
         return "_".join(text.split()) or "-"
 
     return "".join(
-        f"{line.time.isoformat(timespec='microseconds').replace('+00:00', 'Z') if line.time else '-'} "
+        f"{format_time(line.time, 'microseconds') if line.time else '-'} "
         f"{column(line.origin)} {column(line.level)} | {line.text}\n"
         for line in lines
     ).encode()

@@ -27,8 +27,8 @@ def parse_time(value: object) -> datetime | None:
         return None
 
 
-def format_time(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+def format_time(moment: datetime, timespec: str = "seconds") -> str:
+    return moment.astimezone(UTC).isoformat(timespec=timespec).replace("+00:00", "Z")
 
 
 def parse_duration(text: str) -> float | None:
