@@ -7,14 +7,13 @@ import msgspec
 from tftui.controllers.checks import Lookups
 from tftui.controllers.fields import mappings_at, text_at
 from tftui.controllers.freezes import PREFIX as FREEZE_PREFIX
-from tftui.controllers.git_owners import APPLICATIONS, GitOwner, find_owner
+from tftui.controllers.git_owners import GitOwner, find_owner
 from tftui.controllers.runner_based.dialects import DIALECTS
 from tftui.kube.cluster import Cluster, Document
 from tftui.kube.documents import decode, dig
 from tftui.text.safe import one_line
 
 __all__ = [
-    "APPLICATIONS",
     "GitOwner",
     "find_owner",
     "git_change",

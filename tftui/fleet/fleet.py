@@ -11,19 +11,20 @@ import msgspec
 from tftui.controllers.adapter import Adapter
 from tftui.errors import TftuiError
 from tftui.fleet.catalogue import Catalogue, Served
-from tftui.fleet.kind_mirrors import KindMirrors, Link, Scope, Status
+from tftui.fleet.kind_mirrors import KindMirrors, Scope
 from tftui.fleet.runner_pods import RunnerPods
 from tftui.fleet.tasks import Tasks, bounded
 from tftui.kube.cluster import Cluster, Query
 from tftui.kube.documents import find
 from tftui.kube.errors import ForbiddenError, KubeError, NotFoundError
+from tftui.kube.link import LinkState
 from tftui.kube.mirror import Key, Mirror, OnChange
 from tftui.kube.resources import PODS
 from tftui.kube.selectors import parse_selector
 from tftui.model.evidence import Pod
 from tftui.model.stack import Phase, Ref, Stack
 
-__all__ = ["Fleet", "Link", "Scope", "Status"]
+__all__ = ["Fleet", "Scope"]
 
 _REVIEW_SECONDS = 10
 _DISCOVERY_SECONDS = 15
@@ -61,7 +62,7 @@ class Fleet:
         return list(dict.fromkeys((*self._kinds.warnings, *self._warnings.values())))
 
     @property
-    def link(self) -> Link:
+    def link(self) -> LinkState:
         return self._kinds.link
 
     async def load(self, scope: Scope | None = None) -> None:

@@ -1,7 +1,6 @@
 """Reads what there is to know about one object, once."""
 
 import asyncio
-from collections.abc import Sequence
 from datetime import datetime
 
 from tftui.controllers.adapter import Adapter, Detail
@@ -16,7 +15,7 @@ from tftui.kube.cluster import Cluster, Document, LogQuery, Query
 from tftui.kube.documents import list_documents
 from tftui.kube.logs import follow_log
 from tftui.kube.resources import EVENTS
-from tftui.model.evidence import Event, Evidence, Lock, LogLine, Pod, Run, RunInputs
+from tftui.model.evidence import Event, Evidence, Lock, LogLine, Pod, Run
 from tftui.model.plans import StoredPlan
 from tftui.model.stack import Stack
 from tftui.store.history import History
@@ -107,9 +106,3 @@ class Inspector:
     async def evidence(self, stack: Stack) -> Evidence:
         """Everything that diagnosis can use. What cannot be read becomes a gap, never an error."""
         return await Gathering(self, self._adapter(stack), stack).evidence(self._clock())
-
-    def inputs(self, stack: Stack, pods: Sequence[Pod], log: Sequence[LogLine]) -> RunInputs:
-        return self.provenance.inputs(stack, pods, log)
-
-    async def inputs_with_plan(self, stack: Stack, inputs: RunInputs) -> RunInputs:
-        return await self.provenance.with_plan(stack, inputs)

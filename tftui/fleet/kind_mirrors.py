@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
 
 from msgspec import Struct
 
 from tftui.errors import TftuiError
 from tftui.fleet.catalogue import Catalogue, NothingInstalledError, Served
 from tftui.kube.cluster import Cluster, Query
+from tftui.kube.link import LinkState
 from tftui.kube.mirror import Key, Mirror
-
-Status = Literal["loading", "live", "polling", "stale", "forbidden", "absent"]
 
 
 class Scope(Struct, frozen=True):
@@ -20,13 +18,6 @@ class Scope(Struct, frozen=True):
     labels: str = ""
     kind: str = ""
     name: str = ""
-
-
-class Link(Struct, frozen=True):
-    """How far the picture can be trusted."""
-
-    status: Status
-    detail: str = ""
 
 
 class KindMirrors:
@@ -47,7 +38,7 @@ class KindMirrors:
         self._on_state = on_state
         self._mirrors: dict[str, Mirror] = {}
         self._with_rows: set[str] = set()
-        self._discovery = Link("loading")
+        self._discovery = LinkState("loading")
 
     def __len__(self) -> int:
         return len(self._mirrors)
@@ -73,10 +64,9 @@ class KindMirrors:
         return denied + narrowed[:1]
 
     @property
-    def link(self) -> Link:
-        links = {
-            kind: Link(mirror.state.status, mirror.state.detail) for kind, mirror in self._mirrors.items()
-        }
+    def link(self) -> LinkState:
+        """How far the picture can be trusted."""
+        links = {kind: mirror.state for kind, mirror in self._mirrors.items()}
         # A kind that was never readable is only a warning. One whose rows have stopped updating is more.
         cut_off = [links[kind] for kind in self._with_rows if links[kind].status == "forbidden"]
         ranked = [
@@ -85,7 +75,9 @@ class KindMirrors:
             for link in links.values()
             if link.status == status
         ]
-        absent = Link("absent", "No Terraform kind is served") if self._discovery.status == "live" else None
+        absent = (
+            LinkState("absent", "No Terraform kind is served") if self._discovery.status == "live" else None
+        )
         return next(iter((*cut_off, *ranked)), absent or self._discovery)
 
     def add(self, kinds: list[Served]) -> list[Mirror]:
@@ -104,11 +96,11 @@ class KindMirrors:
     async def discover(self) -> list[Mirror]:
         """Ask again what is served, and `add` it. A failure shows in `link`."""
         try:
-            added, discovery = self.add(await self._catalogue.served(afresh=True)), Link("live")
+            added, discovery = self.add(await self._catalogue.served(afresh=True)), LinkState("live")
         except NothingInstalledError as error:
-            added, discovery = [], Link("absent", str(error))
+            added, discovery = [], LinkState("absent", str(error))
         except TftuiError as error:
-            added, discovery = [], Link("stale", str(error))
+            added, discovery = [], LinkState("stale", str(error))
         if discovery != self._discovery:
             self._discovery = discovery
             self._on_state()

@@ -180,10 +180,10 @@ class Recorder:
                 break
             await asyncio.sleep(0.1)
         outcome = _outcome(now)
-        inputs = self._inspector.inputs(now, [recording.pod], recording.opening)
+        inputs = self._inspector.provenance.inputs(now, [recording.pod], recording.opening)
         if outcome == "succeeded":
             with suppress(TftuiError):
-                inputs = await self._inspector.inputs_with_plan(now, inputs)
+                inputs = await self._inspector.provenance.with_plan(now, inputs)
         # A plan that waits may still fail to apply, and must then be compared with the run before it.
         if outcome == "succeeded" and not now.has(Phase.AWAITING_APPROVAL):
             await asyncio.to_thread(self._history.save_last_good, now.ref, now.uid, inputs)
