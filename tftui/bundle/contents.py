@@ -157,7 +157,7 @@ class Contents(Struct, kw_only=True):
 
 def pod_log(position: int, *, previous: bool) -> str:
     """Logs are named by a position in `Facts`, so that no text from a cluster or a file picks one."""
-    return f"runner-{position + 1}" + ".previous" * previous
+    return f"runner-{position + 1}" + (".previous" if previous else "")
 
 
 def recorded_log(position: int) -> str:

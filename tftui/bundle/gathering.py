@@ -83,7 +83,9 @@ class Gatherer:
         waiting, seen = list(stacks.values()), set(stacks)
         most = len(seen) + _MOST_DEPENDENCIES
         for stack in waiting:
-            for ref in stack.depends_on if stack.has(Phase.BLOCKED) else ():
+            if not stack.has(Phase.BLOCKED):
+                continue
+            for ref in stack.depends_on:
                 if ref in seen:
                     continue
                 seen.add(ref)

@@ -29,11 +29,17 @@ def without_output_values(text: str) -> str:
         elif listing and (assignment := _ASSIGNMENT.fullmatch(line)):
             name, value = assignment.groups()
             lines[number] = line if value in _NO_VALUES else name + HIDDEN
-            heredoc = _HEREDOC.fullmatch(value)
-            closer, margin = heredoc[1] if heredoc else "}" * value.endswith(tuple("{[(")), indent
+            closer, margin = _closer(value), indent
         elif bare:
             listing, closer = bare in _HEADINGS, ""
     return "\n".join(lines)
+
+
+def _closer(value: str) -> str:
+    """What ends a value that goes on below its first line; empty if it does not."""
+    if heredoc := _HEREDOC.fullmatch(value):
+        return heredoc[1]
+    return "}" if value.endswith(("{", "[", "(")) else ""
 
 
 def without_planned_outputs(plan: Plan) -> Plan:
@@ -44,7 +50,7 @@ def _hidden_output(output: Change) -> Change:
     def hidden(node: Attribute) -> Attribute:
         sides = (node.before, node.after)
         if node.children:
-            sides = (HIDDEN * (node.mark is not Mark.ADDED), HIDDEN * (node.mark is not Mark.REMOVED))
+            sides = ("" if node.mark is Mark.ADDED else HIDDEN, "" if node.mark is Mark.REMOVED else HIDDEN)
         before, after = (side if side in _NO_VALUES else HIDDEN for side in sides)
         return Attribute(node.name, node.mark, before, after, Shape.VALUE)
 

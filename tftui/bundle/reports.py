@@ -174,6 +174,6 @@ def _attributes(nodes: Iterable[Attribute], depth: int) -> Iterator[str]:
     for node in nodes:
         changed = node.mark is Mark.CHANGED and not node.children
         value = f"{node.before} -> {node.after}" if changed else node.after or node.before
-        text = " = ".join(filter(None, (node.name, value))) + ":" * bool(node.children)
-        yield f"{'  ' * depth}{node.mark} {text}{FORCES * node.forces_replacement}"
+        text = " = ".join(filter(None, (node.name, value))) + (":" if node.children else "")
+        yield f"{'  ' * depth}{node.mark} {text}{FORCES if node.forces_replacement else ''}"
         yield from _attributes(node.children, depth + 1)

@@ -145,8 +145,9 @@ class _SavedLog(ControllerLog):
     async def read(
         self, *, since: datetime | None = None, previous: bool = False, tail: int | None = None
     ) -> list[RawEntry]:
-        for ref in self._dossiers if self.problem else ():
-            self._gaps.check(ref, Part.CONTROLLER_LOG)
+        if self.problem:
+            for ref in self._dossiers:
+                self._gaps.check(ref, Part.CONTROLLER_LOG)
         if previous and not any(PREVIOUS_CONTROLLER_LOG in each.logs for each in self._dossiers.values()):
             raise KubeError("The bundle holds no lines from the controller's previous container")
         return [RawEntry(None, "", PREVIOUS_CONTROLLER_LOG if previous else CONTROLLER_LOG)]

@@ -33,14 +33,17 @@ _STEPS_PER_OBJECT = 4
 def preview(stacks: Sequence[Stack]) -> list[str]:
     """What goes in and what never does, a sentence each."""
     chosen = str(stacks[0].ref) if len(stacks) == 1 else plural(len(stacks), "object")
-    blocked = any(stack.has(Phase.BLOCKED) for stack in stacks)
-    return [
-        f"In: {chosen}{', and the dependencies waited for' * blocked}, with variable values masked",
+    if any(stack.has(Phase.BLOCKED) for stack in stacks):
+        chosen += ", and the dependencies waited for"
+    lines = [
+        f"In: {chosen}, with variable values masked",
         "In: events, own controller lines, runner logs, Pod state, lock, masked plan",
         "In: findings, timeline, the controller's image and flags, your context and user",
-        *["Healthy objects go without plan and runner logs, as there are so many"][
-            : len(stacks) > MOST_IN_FULL
-        ],
+    ]
+    if len(stacks) > MOST_IN_FULL:
+        lines.append("Healthy objects go without plan and runner logs, as there are so many")
+    return [
+        *lines,
         "Never: state, outputs, Secret data, the binary or JSON plan",
         "Redaction can miss a secret with no telling name or shape: read before sending",
     ]
