@@ -150,7 +150,8 @@ class Follower:
             ) as updates:
                 async for update in updates:
                     # The feed opens with the last recorded run, which is not this one.
-                    recorded = update.restart and update.lines
-                    for line in () if recorded else update.lines:
+                    if update.restart:
+                        continue
+                    for line in update.lines:
                         if (line.time or sent_at) >= sent_at - _SKEW and progress.feed(line.text):
                             self._progress = f"Applying: {progress.summary}"

@@ -66,9 +66,9 @@ class Preparer:
         intent = await self.signed(intent)
         proposal = await freezing.propose(self._catalogue.adapter(stack.ref), current, intent)
         await self._check_bindings(proposal)
-        patches = [request for request in proposal.requests if isinstance(request, Patch)]
-        for patch in patches if check_rights else ():
-            await self._check_right(patch)
+        for request in proposal.requests:
+            if check_rights and isinstance(request, Patch):
+                await self._check_right(request)
         for question in (gitops.revert_warning, gitops.sync_warning):
             if warning := await self._ask_of_owner(proposal, question):
                 return structs.replace(proposal, warnings=(*proposal.warnings, warning))

@@ -168,8 +168,11 @@ class _Write:
         text = "Sent, without waiting for the controller."
         self._note(self._unfinished())
         if not self._json("sent", message=text, **self._steps()):
-            (self._out.say if self._state_steps else self._out.show)(text)
-            self._out.show(*self._state_steps.splitlines())
+            if self._state_steps:
+                self._out.say(text)
+                self._out.show(*self._state_steps.splitlines())
+            else:
+                self._out.show(text)
         return 0
 
     def _conclude(self, verdict: Verdict) -> int:
@@ -183,8 +186,10 @@ class _Write:
             offer=offer,
             **self._steps(),
         )
-        is_data = verdict.result is Result.DONE and not (printed or self._state_steps)
-        (self._out.show if is_data else self._out.say)(*verdict_lines(verdict))
+        if verdict.result is Result.DONE and not (printed or self._state_steps):
+            self._out.show(*verdict_lines(verdict))
+        else:
+            self._out.say(*verdict_lines(verdict))
         if not printed:
             self._out.show(*self._state_steps.splitlines())
         if offer:
