@@ -91,7 +91,9 @@ async def _argocd_owner(lookups: Lookups, document: Document) -> GitOwner | None
         if certain or any(identity.items() <= item.items() for item in resources):
             automated = mapping_at(application, "spec", "syncPolicy", "automated")
             heals = bool(automated.get("selfHeal")) and automated.get("enabled") is not False
-            return GitOwner(title + " (self-heal)" * heals, heals, escape, _ignored(application, identity))
+            if heals:
+                title += " (self-heal)"
+            return GitOwner(title, heals, escape, _ignored(application, identity))
     return GitOwner(title, None, escape) if certain else None
 
 

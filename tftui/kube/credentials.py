@@ -85,7 +85,8 @@ def bearer(token: str) -> str:
 
 def impersonation_headers(user: User) -> list[tuple[str, str]]:
     headers = [("Impersonate-Group", group) for group in user.as_groups]
-    headers += [("Impersonate-Uid", user.as_uid)] if user.as_uid else []
+    if user.as_uid:
+        headers.append(("Impersonate-Uid", user.as_uid))
     for key, values in user.as_user_extra.items():
         headers += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
     if user.as_user:

@@ -220,7 +220,8 @@ def _path(target: Target) -> str:
         steps += ["namespaces", target.namespace]
     steps.append(resource.plural)
     steps += [] if target.name is None else [target.name]
-    steps += [target.subresource] if target.subresource else []
+    if target.subresource:
+        steps.append(target.subresource)
     for step in steps:
         # Names come from cluster text, and must not lead to another path.
         if step in ("", ".", "..") or "/" in step or "%" in step or not step.isprintable():

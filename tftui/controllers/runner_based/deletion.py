@@ -33,7 +33,8 @@ async def dependants(cluster: Cluster, obj: TerraformObject) -> tuple[list[Ref],
         namesakes = await _named(cluster, obj, name, obj.ref.namespace)
         found = [other.ref for other in namesakes if obj.ref in other.dependencies]
         living += found
-        vanished += [] if found else [name]
+        if not found:
+            vanished.append(name)
     return living, vanished
 
 

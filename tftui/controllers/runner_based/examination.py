@@ -43,7 +43,8 @@ class Examiner:
             found += await self._deletion(obj)
         elif _is_silent(stack):
             found += await self._controller_at_work(obj)
-            found += [] if _any_failed(found) else await self._silent_runner(obj, pods)
+            if not _any_failed(found):
+                found += await self._silent_runner(obj, pods)
         if stack.reason in _RUNNER_REASONS:
             found += await self._failed_runner(obj, pods)
         if stack.reason == "ArtifactFailed" and "rpc error" not in stack.message:

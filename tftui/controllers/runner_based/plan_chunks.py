@@ -99,14 +99,14 @@ def _join(chunks: list[Document], obj: TerraformObject, origin: str, *, encoded:
         annotation(by_index[index], f"{group}/plan-hash") not in ("", hashlib.sha256(part).hexdigest())
         for index, part in zip(wanted, parts, strict=True)
     )
+    mismatch = f"{origin} does not match its recorded hash: it was edited, or cut inside a character"
     times = [parse_time(dig(chunk, "metadata", "creationTimestamp")) or EPOCH for chunk in chunks]
     return Copy(
         origin=origin if len(chunks) == 1 else f"{origin} in {len(chunks)} chunks",
         plan_id=one_line(plan_ids.pop()),
         created=min(times),
         payload=b"".join(parts),
-        notes=(f"{origin} does not match its recorded hash: it was edited, or cut inside a character",)
-        * altered,
+        notes=(mismatch,) if altered else (),
     )
 
 
