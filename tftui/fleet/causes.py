@@ -115,7 +115,8 @@ class Causes:
         chosen: list[Stack] = []
         groups = sorted(self._groups_that_need_evidence(), key=len)
         for group in groups:
-            chosen += group if len(chosen) + len(group) <= DEEP_BUDGET else []
+            if len(chosen) + len(group) <= DEEP_BUDGET:
+                chosen += group
         if self._fleet.live and groups and not chosen:
             # A console asks again and again, so it gets through a large group in parts.
             chosen = groups[0][:DEEP_BUDGET]
@@ -160,9 +161,8 @@ class Causes:
                     waiting += found.depends_on
 
     def _redacted(self, finding: Finding) -> Finding:
-        for ref in finding.objects[:1]:
-            if stack := self._fleet.stacks.get(ref):
-                self._masking.learn(stack)
+        if finding.objects and (stack := self._fleet.stacks.get(finding.objects[0])):
+            self._masking.learn(stack)
         return self._masking.finding(finding)
 
     def _refresh(self) -> None:

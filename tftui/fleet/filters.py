@@ -16,9 +16,10 @@ _SELECTOR = re.compile(r"[\w./-]+!?==?[\w.-]*(,\S+)?")
 
 def parse_filter(text: str) -> Filter:
     """A word is text, a regex, `phase:NAME` or `key=value`, and `!` negates it. A selector follows `-l`."""
-    words, marker, selector = f" {text}".partition(" -l ")
+    words, _, selector = f" {text}".partition(" -l ")
     tests = [_negatable(word) for word in words.split() if word not in ("!", "-l")]
-    tests += [_labels(selector)] if marker and selector.strip() else []
+    if selector.strip():
+        tests.append(_labels(selector))
     return lambda stacks, row: all(test(stacks, row) for test in tests)
 
 

@@ -75,14 +75,16 @@ class Gathering:
             return pods, []
         if lines := await self._attempt(self._live_log(pods), []):
             return pods, lines
-        for run in (await inspector.recorded_runs(stack))[:1]:
+        if runs := await inspector.recorded_runs(stack):
+            run = runs[0]
             return pods or ([run.pod] if run.pod else []), await inspector.recorded_log(run)
         return pods, []
 
     async def _live_log(self, pods: Sequence[Pod]) -> list[LogLine]:
         adapter, stack, read = self._adapter, self._stack, self._inspector.pod_log
-        for run in (await adapter.remote_runs(stack))[:1]:
-            return [line async for batch in adapter.remote_log(stack, run.id, follow=False) for line in batch]
+        if runs := await adapter.remote_runs(stack):
+            batches = adapter.remote_log(stack, runs[0].id, follow=False)
+            return [line async for batch in batches for line in batch]
         if not pods or pods[0].phase == "Pending":
             return []
         before: list[LogLine] = []

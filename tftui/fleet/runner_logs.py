@@ -59,7 +59,8 @@ class RunnerLog:
                     lines = await self._inspector.pod_log(
                         pod, previous=request.previous, since=request.since, tail=request.tail
                     )
-                    yield LogUpdate(lines, f"Pod {pod.name}" + ", previous container" * request.previous)
+                    which = ", previous container" if request.previous else ""
+                    yield LogUpdate(lines, f"Pod {pod.name}{which}")
                 return
         except TftuiError as error:
             failure = error

@@ -119,7 +119,10 @@ class Timeline:
             for ref in refs:
                 stack = self._fleet.stacks.get(ref)
                 if stack and (stack.phase is not Phase.READY or ref in troubled):
-                    (troubled.discard if stack.phase is Phase.READY else troubled.add)(ref)
+                    if stack.phase is Phase.READY:
+                        troubled.remove(ref)
+                    else:
+                        troubled.add(ref)
                     waiting.update((entry.id, entry) for entry in condition_entries(stack))
                     arrived.set()
 
