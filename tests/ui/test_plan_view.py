@@ -140,7 +140,8 @@ async def test_no_order_of_keys_loses_the_cursor(plan):
             await view.run_action(rng.choice(view.BINDINGS).action)
             if rng.random() < 0.2:
                 view.find(rng.choice(["e", "k3", "", "EOT", " "]))
-            view.next_match(rng.choice([1, -1])) if rng.random() < 0.2 else None
+            if rng.random() < 0.2:
+                view.next_match(rng.choice([1, -1]))
             assert sum(row.startswith("▶") for row in app.rows) == (plan is not None)
 
 

@@ -24,7 +24,10 @@ def demo(*flags, **environment):
 def test_every_way_out_restores_the_terminal(ending):
     with demo() as terminal:
         terminal.sees("enable_classiclink")
-        terminal.type(ending) if isinstance(ending, str) else terminal.process.send_signal(ending)
+        if isinstance(ending, str):
+            terminal.type(ending)
+        else:
+            terminal.process.send_signal(ending)
         assert terminal.exit_status() == 0
         assert terminal.restored
         assert b"Traceback" not in terminal.output

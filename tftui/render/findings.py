@@ -54,4 +54,4 @@ def _step_line(label: str, text: str, hint: str) -> Text:
 
 
 def gap_lines(gaps: Sequence[str]) -> list[Text]:
-    return [Text.assemble(("Not read: ", "yellow"), gap) for gap in gaps]
+    return [Text.assemble(("Not read: ", "yellow"), gap) for gap in gaps if gap]

@@ -107,8 +107,8 @@ class PaneArea(Vertical):
             self._tabs.redraw()
 
     def on_click(self, event: events.Click) -> None:
-        for name, span in self._tab_spans.items() if event.widget is self._tabs else ():
-            if event.x in span:
+        for name, span in self._tab_spans.items():
+            if event.widget is self._tabs and event.x in span:
                 self.post_message(self.TabClicked(name))
 
     def _tab_line(self, width: int) -> list[Text]:

@@ -69,7 +69,7 @@ class EventsPane(TextPane):
 
     def _draw(self) -> None:
         lines = [
-            *gap_lines([self._problem] * bool(self._problem)),
+            *gap_lines([self._problem]),
             *objects.event_lines(self._events, self.bench.clock()),
         ]
         self.show_redacted(lines or [Text("No events. The cluster keeps them for about an hour.", "dim")])

@@ -41,10 +41,7 @@ class TimelinePane(TextPane):
             async for self._entries, problem in states:
                 now = self.bench.clock()
                 lines = [entry_line(entry, now, with_object=ref is None) for entry in reversed(self._entries)]
-                self.show(
-                    [*gap_lines([problem] * bool(problem)), *lines]
-                    or [Text("Nothing has happened yet.", "dim")]
-                )
+                self.show([*gap_lines([problem]), *lines] or [Text("Nothing has happened yet.", "dim")])
 
     def export(self) -> str:
         bench = self.bench

@@ -77,8 +77,10 @@ class ObjectTable(Rows[Ref]):
         self.sort_by(columns[(columns.index(self.sorted_by) + 1) % len(columns)])
 
     def on_click(self, event: events.Click) -> None:
+        if event.y != 0:
+            return
         left = 1
-        for column, width in self._widths(self.size.width - 1).items() if event.y == 0 else ():
+        for column, width in self._widths(self.size.width - 1).items():
             if left <= event.x <= left + width and column in SORT_KEYS:
                 self.sort_by(column)
             left += width + 1
@@ -113,9 +115,9 @@ class ObjectTable(Rows[Ref]):
         arrow = "▼" if self._reverse else "▲"
         cells = [(" ", "")]
         for column, size in self._widths(width - 1).items():
-            title = ("REV" if column == "revision" and size < 9 else column.upper()) + arrow * (
-                column == self.sorted_by
-            )
+            title = "REV" if column == "revision" and size < 9 else column.upper()
+            if column == self.sorted_by:
+                title += arrow
             note = " ".join(filter(None, (self.caption, self.position))) if column == "message" else ""
             room = max(0, size - len(note) - 1) if note else size
             cells += [
@@ -148,7 +150,7 @@ class ObjectTable(Rows[Ref]):
                 notes + self._headline(stack),
                 "yellow" if notes else "dim" if stack.phase is Phase.READY else "",
             ),
-            "plan": (stack.pending_plan if roomy else "yes" * bool(stack.pending_plan), "cyan"),
+            "plan": ("yes" if stack.pending_plan and not roomy else stack.pending_plan, "cyan"),
             "revision": (_short_revision(stack.revision, with_ref=roomy), "dim"),
             "age": (coarse_age(stack.created, now), "dim"),
         }

@@ -79,14 +79,16 @@ class LineView(ScrollView, SteadyStyle, can_focus=True):
         return sum(1 for line in self.lines if self._pattern.search(line)) if self._pattern else 0
 
     def next_match(self, step: int) -> None:
+        if self._pattern is None:
+            return
         count, here = len(self.lines), max(-1, min(self._match, len(self.lines)))
         order = (
             chain(range(here + 1, count), range(here + 1))
             if step > 0
             else chain(range(here - 1, -1, -1), range(count - 1, here - 1, -1))
         )
-        for index in order if self._pattern else ():
-            if 0 <= index < count and self._pattern and (found := self._pattern.search(self.lines[index])):
+        for index in order:
+            if 0 <= index < count and (found := self._pattern.search(self.lines[index])):
                 self._match = index
                 self._reveal(index, found.start())
                 return
