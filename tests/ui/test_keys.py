@@ -156,7 +156,7 @@ async def test_the_cursor_stays_on_its_object_when_rows_move():
 async def test_commands_complete_and_a_mistake_is_named():
     async with demo() as seat:
         await seat.type([":", *"ns pay", "tab", "enter"])
-        await seat.sees("5 objects")
+        await seat.until(lambda: seat.lines[1].startswith(" 5 objects"), "5 objects in the header")
         assert "payments" in seat.lines[0]
         await seat.command("ns")
         await seat.sees("Show one namespace", "▶payments")
