@@ -25,6 +25,7 @@ from tftui.text.redaction import Redactor
 
 ROOT = Path(__file__).resolve().parents[2]
 CAPTURE = SHARED / "captures" / "plans" / "large" / "large-tf1_15"
+VERSION = "1.15.5"
 RUNS = 5
 SCALE = 10
 MOST_GROWTH = 12
@@ -165,10 +166,23 @@ async def console_costs(data):
     return costs
 
 
+def find_terraform():
+    quiet = os.environ | {"CHECKPOINT_DISABLE": "1"}
+    for path in filter(
+        None, (shutil.which("terraform", path=each) for each in (None, ROOT / ".tools" / "bin"))
+    ):
+        if (
+            f"v{VERSION}\n"
+            in subprocess.run([path, "version"], env=quiet, capture_output=True, text=True).stdout
+        ):
+            return path
+    return None
+
+
 def main():
     if not CAPTURE.parent.is_dir():
         sys.exit(f"The 5,000-change capture is missing: {CAPTURE.parent}")
-    terraform = shutil.which("terraform") or shutil.which("terraform", path=ROOT / ".tools" / "bin")
+    terraform = find_terraform()
     missed = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -176,7 +190,7 @@ def main():
         if terraform:
             commands["terraform show"] = [terraform, "show", f"{CAPTURE}.tfplan"]
         else:
-            missed.append("terraform is not on PATH or in .tools/bin, so nothing was compared with it")
+            missed.append(f"Terraform {VERSION} is not on PATH or in .tools/bin, so nothing was compared")
         small, large = medians(commands, folder, RUNS), medians(printers(SCALE, folder), folder, 3)
 
     print(f"{'':16}{'wall s':>8}{'CPU s':>8}{'MB':>6}   at {SCALE} times the size")
