@@ -9,6 +9,8 @@ _OUTSIDE_SETTINGS = (
     "ALL_PROXY",
     "NO_PROXY",
     "TFE_",
+    "TFTUI_",
+    "TF_CLI_CONFIG_FILE",
     "TF_TOKEN_",
 )
 

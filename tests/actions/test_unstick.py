@@ -13,7 +13,7 @@ from tests.support.hand_built import (
 )
 from tftui.errors import RefusedError
 from tftui.kube.resources import PODS
-from tftui.model.proposal import Action
+from tftui.model.proposal import Action, Consent, Intent
 
 INVENTORY = {"inventory": {"entries": [{"t": "aws_db_instance", "n": "main", "id": "db-1"}]}}
 NEEDS_VPC = {"dependsOn": [{"name": "vpc"}], "destroyResourcesOnDeletion": True}
@@ -82,3 +82,12 @@ async def test_the_finalizer_of_a_vanished_dependant_goes_first_and_the_controll
     assert (await db.get())["metadata"]["finalizers"] == [FINALIZERS[kind]]
     db.script.hold_at = None
     await stage.until(db, lambda document: document is None)
+
+
+async def test_freeing_a_deletion_that_destroys_needs_consent(stage, bench, kind):
+    metadata = {"finalizers": [DEPENDANT_FINALIZERS[kind] + "app"]}
+    db = await stage.add(kind, "db", metadata=metadata, destroyResourcesOnDeletion=True)
+    await db.delete()
+    await stage.settle(db)
+    proposal = await bench.writer.prepare(await bench.find("db"), Intent(Action.UNSTICK))
+    assert [need.consent for need in proposal.needs] == [Consent.ALLOW_APPLY]

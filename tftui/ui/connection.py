@@ -1,10 +1,12 @@
 """Keeps one workbench running, through changes of namespace and context."""
 
 import asyncio
+from functools import partial
 
 from msgspec import structs
 
 from tftui.fleet.fleet import Scope
+from tftui.fleet.tasks import Tasks
 from tftui.workbench import Workbench
 
 
@@ -23,11 +25,10 @@ class Connection:
 
     async def _run(self) -> None:
         async with self.bench as bench:
-            scope = bench.options.scope
+            scope, tasks = bench.options.scope, Tasks(partial(bench.fleet.warn, "internal"))
             while True:
-                running = asyncio.create_task(bench.run(scope))
+                tasks.start(bench.run(scope))
                 try:
                     scope = await self._scopes.get()
                 finally:
-                    running.cancel()
-                    await asyncio.wait([running])
+                    await tasks.stop()

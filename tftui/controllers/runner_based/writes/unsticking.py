@@ -6,6 +6,7 @@ from tftui.controllers.pods import pod_trouble
 from tftui.controllers.runner_based import deletion
 from tftui.controllers.runner_based.writes.draft import Draft
 from tftui.errors import RefusedError
+from tftui.model.proposal import Consent
 
 
 async def unstick(draft: Draft) -> None:
@@ -28,7 +29,7 @@ def _drop_stale_finalizers(draft: Draft, stale: set[str]) -> None:
     names = ", ".join(sorted(stale))
     draft.say(f"Only {names} is removed, as its dependant is gone. The controller can then finish.")
     if draft.obj.spec.destroy_resources_on_deletion:
-        draft.warn("The controller then destroys all that the object manages.")
+        draft.need(Consent.ALLOW_APPLY, "The controller then destroys all that the object manages.")
     patch = deletion.without_finalizers(draft.obj, stale)
     # A change of finalizers alone wakes neither controller.
     draft.requests.append(structs.replace(patch, body={"metadata": patch.body["metadata"] | draft.request}))
