@@ -15,6 +15,8 @@ TEST_TOOLS := etcd:etcd=3.4.16 kube-apiserver:kubernetes-server=1.34.3 \
 BENCH_TOOLS := $(TEST_TOOLS) k9s:k9s=0.50.18 terraform:terraform=1.15.5
 
 export CHECKPOINT_DISABLE := 1
+# Without bytecode, every start of the program compiles it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-11s %s\n", $$1, $$2 }'

@@ -57,7 +57,7 @@ def test_ctrl_z_lends_the_terminal_to_the_shell_and_fg_takes_it_back():
 
 
 def test_a_tiny_window_and_keys_typed_at_launch_work():
-    with demo("--view", "objects", "--no-mouse") as terminal:
+    with demo("--view", "objects", "--no-mouse", COLUMNS="80", LINES="24") as terminal:
         terminal.until(
             lambda: b"\x1b[?1049h" in terminal.output and "DEMO" in terminal.text, "the first frame"
         )

@@ -1,6 +1,7 @@
 """Starts the console on a real terminal."""
 
 import asyncio
+import os
 import signal
 import sys
 from contextlib import AbstractContextManager, suppress
@@ -25,6 +26,9 @@ def run_console(options: Options, settings: Settings, *, view: str | None, mouse
             asyncio.get_running_loop().add_signal_handler(ending, console.exit)
         await console.run_async(mouse=mouse)
 
+    # Exported, these would fix the size for good, whatever the window does.
+    for name in ("COLUMNS", "LINES"):
+        os.environ.pop(name, None)
     console = Console(open_bench(options), open_bench, view)
     console.driver_class = Driver
     asyncio.run(run())
