@@ -18,10 +18,12 @@ from tftui.kube.cluster import Cluster, LogQuery
 from tftui.kube.logs import follow_log
 from tftui.model.evidence import LogLine, Pod, Run
 from tftui.model.stack import Phase, Ref, Stack
-from tftui.store.history import History
+from tftui.store.history import HEAD_LINES, TAIL_LINES, History
 from tftui.text.times import Clock
 
 _FLUSH_SECONDS = 0.3
+_FLOOD_FLUSH_SECONDS = 5
+_LINES_AT_ONCE = 1000
 _OUTCOME_SECONDS = 15
 _OPENING_LINES = 500
 _MOST_UNSAVED = 50_000
@@ -142,7 +144,8 @@ class Recorder:
                     lines = runner_lines(batch, pod.name)
                     recording.opening += lines[: _OPENING_LINES - len(recording.opening)]
                     recording.unsaved += lines
-                    if (surplus := len(recording.unsaved) - _MOST_UNSAVED) > 0:
+                    most = TAIL_LINES if recording.saved >= HEAD_LINES else _MOST_UNSAVED
+                    if (surplus := len(recording.unsaved) - most) > 0:
                         # The history notes the gap in the line numbers.
                         del recording.unsaved[:surplus]
                         recording.saved += surplus
@@ -152,10 +155,12 @@ class Recorder:
     async def _flush_forever(self, recording: _Recording) -> None:
         saved_pod = None
         while True:
+            flooding = len(recording.unsaved) > HEAD_LINES
             if recording.unsaved or recording.pod is not saved_pod:
                 saved_pod = recording.pod
                 await self._flush(recording)
-            await asyncio.sleep(_FLUSH_SECONDS)
+            # The history keeps only both ends of a long log, so most of a flood need never be written.
+            await asyncio.sleep(_FLOOD_FLUSH_SECONDS if flooding else _FLUSH_SECONDS)
 
     async def _flush(self, recording: _Recording) -> None:
         # Shielded, because lines that were taken must reach the history even if the flusher is stopped.
@@ -168,7 +173,11 @@ class Recorder:
         return lines, start
 
     def _save(self, recording: _Recording, lines: list[LogLine], start: int) -> None:
-        self._history.append_log(recording.run.id, lines, start)
+        # A pattern holds the interpreter for as long as it runs, and keys wait meanwhile.
+        for offset in range(0, len(lines), _LINES_AT_ONCE):
+            self._history.append_log(
+                recording.run.id, lines[offset : offset + _LINES_AT_ONCE], start + offset
+            )
         self._history.save_run(structs.replace(recording.run, pod=recording.pod))
 
     async def _conclude(self, recording: _Recording, before: Stack) -> None:

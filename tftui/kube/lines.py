@@ -14,6 +14,8 @@ from tftui.kube.wire import httpx
 _READ_SIZE = 65536
 _GATHER_SECONDS = 0.04
 """Waking up costs more than a line does. So a lone line passes at once, and those behind it gather."""
+_BREATH_SECONDS = 0.002
+"""A key takes dozens of turns of the event loop. Without a pause, a backlog would add a block to each."""
 _LONGEST_SIZE_LINE = 1024
 
 _parser_of = attrgetter("stream.inner._httpcore_stream._stream._connection._h11_state")
@@ -58,7 +60,7 @@ async def _read_chunks(stream: Any, received: bytes, patience: float) -> AsyncIt
         if chunks.ended:
             return
         caught_up = 0 < len(received) < _READ_SIZE // 2 and chunks.between_chunks
-        await asyncio.sleep(_GATHER_SECONDS if caught_up else 0)
+        await asyncio.sleep(_GATHER_SECONDS if caught_up else _BREATH_SECONDS)
         received = await _receive(stream, tls, patience)
 
 

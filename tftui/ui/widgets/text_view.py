@@ -143,9 +143,18 @@ class LineView(ScrollView, SteadyStyle, can_focus=True):
     def _first_row(self, index: int) -> int:
         return self._ends[index - 1] if 0 < index <= len(self._ends) else 0
 
+    @property
+    def _keeps_its_size(self) -> bool:
+        """Whether more rows would leave the view and its scrollbars where they are."""
+        return self.show_vertical_scrollbar and not (self.virtual_size.width or self.styles.is_auto_height)
+
     def _resize(self) -> None:
         rows = self.row_count
-        if self.wrap:
+        if self.wrap and min(rows, self.virtual_size.height) > self._height and self._keeps_its_size:
+            # Only the scrollbar changes, which needs no layout.
+            self.set_reactive(ScrollView.virtual_size, Size(0, rows))
+            self.vertical_scrollbar.window_virtual_size = rows
+        elif self.wrap:
             # Each new size lays out the screen and repaints the view, so all that fits has one size,
             # unless the view takes its height from its text.
             fits = rows <= self._height and not self.styles.is_auto_height
