@@ -53,7 +53,7 @@ async def measure(count, path):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(int(sys.argv[1]) if sys.argv[1:] else 5000, Path(folder, "bundle.tar.gz")))
+        asyncio.run(measure(int(sys.argv[1]) if sys.argv[1:] else 500, Path(folder, "bundle.tar.gz")))
 
 
 if __name__ == "__main__":

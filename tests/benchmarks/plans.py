@@ -144,7 +144,7 @@ async def console_costs(data):
         steps = {
             "show": lambda: view.show(plan),
             "next change": lambda: view.action_change(1),
-            "end": view.action_last,
+            "end": view.action_bottom,
             "search": lambda: view.find("s45-99"),
             "end search": lambda: view.find(""),
             "by module": view.action_group,
