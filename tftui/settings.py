@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tftui.errors import TftuiError, UsageError
+from tftui.folders import own_folder
 from tftui.text.safe import one_line
 
 VERSION = 1
@@ -70,7 +71,8 @@ class Settings(Struct, frozen=True, kw_only=True):
 def load_settings(path: Path | None = None) -> Settings:
     """A file that was named must exist, or a mistyped name would silently lift `contexts.read_only`."""
     named = path or os.environ.get("TFTUI_CONFIG")
-    path = Path(os.path.expanduser(named)) if named else _default_path()  # noqa: PTH111 - Path's raises
+    default = own_folder("XDG_CONFIG_HOME", "~/.config") / "config.toml"
+    path = Path(os.path.expanduser(named)) if named else default  # noqa: PTH111 - Path's raises
     try:
         with path.open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)
@@ -82,14 +84,6 @@ def load_settings(path: Path | None = None) -> Settings:
         return msgspec.structs.replace(_parse(data), path=path)
     except TftuiError as error:
         raise UsageError(f"{path}: {one_line(str(error))}") from None
-
-
-def _default_path() -> Path:
-    # Not platformdirs: kubectl's neighbours keep their settings in ~/.config on macOS too.
-    folder = Path(os.environ.get("XDG_CONFIG_HOME", ""))
-    if not folder.is_absolute():
-        folder = Path(os.path.expanduser("~/.config"))  # noqa: PTH111 - Path's raises
-    return folder / "tftui" / "config.toml"
 
 
 def _parse(data: bytes) -> Settings:

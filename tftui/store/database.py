@@ -1,6 +1,5 @@
 """The history's SQLite file: where it is, its format, its bounds, and what happens when it fails."""
 
-import os
 import sqlite3
 import threading
 import time
@@ -10,6 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
+from tftui.folders import own_folder
 from tftui.text.times import Clock
 
 VERSION = 1
@@ -42,10 +42,7 @@ class _CorruptError(Exception):
 
 
 def default_path() -> Path:
-    folder = Path(os.environ.get("XDG_STATE_HOME", ""))
-    if not folder.is_absolute():
-        folder = Path(os.path.expanduser("~/.local/state"))  # noqa: PTH111 - Path's raises
-    return folder / "tftui" / "history.sqlite3"
+    return own_folder("XDG_STATE_HOME", "~/.local/state") / "history.sqlite3"
 
 
 class Database:
