@@ -1,76 +1,38 @@
-"""Runs a program in a pseudo-terminal, and tells when something came on its screen.
+"""Tells when something came on a program's screen, and what the program used meanwhile.
 
 pyte is slower than what it measures. So output is only stamped with the time as it arrives, and is played
 into pyte afterwards.
 """
 
-import fcntl
 import os
 import re
-import signal
-import struct
-import subprocess
-import termios
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
-import pyte
+from tests.support.pty_console import Pty
 
 COLUMNS, LINES = 160, 45
 DOWN, ENTER, ESCAPE = "\x1b[B", "\r", "\x1b"
 
-# pyte prints the ends of these: queries, and the kitty keyboard protocol.
-_UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[(?:[<>=][\d;]*[a-z]|\?[\d;]*(?:\$p|u))")
 
-
-class Screen(pyte.Screen):
-    def __init__(self):
-        super().__init__(COLUMNS, LINES)
-        self._lines = [""] * LINES
-
-    @property
-    def text_lines(self):
-        """As `display`, but only changed lines are put together again."""
-        for y in self.dirty & set(range(LINES)):
-            row = self.buffer[y]
-            self._lines[y] = "".join([row[x].data for x in range(COLUMNS)])
-        self.dirty.clear()
-        return self._lines
-
-    @property
-    def text(self):
-        return "\n".join(self.text_lines)
-
-
-class Terminal:
-    """A context manager. All times are `time.monotonic()`, which processes share."""
+class Terminal(Pty):
+    """All times are `time.monotonic()`, which processes share."""
 
     def __init__(self, command, environment, folder):
-        self.screen = Screen()
-        self._stream = pyte.ByteStream(self.screen)
         self._chunks = []
         self._played = 0
         self._arrived = threading.Condition()
-        self._master, slave = os.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", LINES, COLUMNS, 0, 0))
-        self.started = self._shown_at = time.monotonic()
-        self._process = subprocess.Popen(
-            command, env=environment, cwd=folder, preexec_fn=lambda: os.login_tty(slave)
-        )
-        os.close(slave)
+        super().__init__(command, environment, folder, (COLUMNS, LINES))
+        self._shown_at = self.started
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self._process.send_signal(signal.SIGKILL)
-        self._process.wait()
+    def hang_up(self):
+        # The reader ends once nothing holds the program's side open.
         self._reader.join()
-        os.close(self._master)
+        super().hang_up()
 
     def _read(self):
         with suppress(OSError):
@@ -83,7 +45,7 @@ class Terminal:
     def press(self, keys):
         """Returns when they were sent."""
         now = time.monotonic()
-        os.write(self._master, keys.encode())
+        self.type(keys)
         return now
 
     def await_output(self, text, timeout=120):
@@ -99,7 +61,7 @@ class Terminal:
         deadline = time.monotonic() + timeout
         while not holds(self.screen):
             while self._played == len(self._chunks):
-                if time.monotonic() > deadline or self._process.poll() is not None:
+                if time.monotonic() > deadline or self.process.poll() is not None:
                     raise TimeoutError(f"{what} did not come on the screen:\n{self.screen.text}")
                 time.sleep(0.25)
             self._play_one()
@@ -117,7 +79,7 @@ class Terminal:
     def _play_one(self):
         self._shown_at, data = self._chunks[self._played]
         self._played += 1
-        self._stream.feed(_UNKNOWN_TO_PYTE.sub(b"", data))
+        self.screen.play(data)
 
     def delays(self, stimuli):
         """For each time and test of the screen, the milliseconds from that time until the test held."""
@@ -144,10 +106,10 @@ class Terminal:
     @property
     def cpu_seconds(self):
         # Linux's clock_getcpuclockid(pid). /proc counts only in hundredths of a second.
-        return time.clock_gettime(~self._process.pid << 3 | time.CLOCK_PROCESS_CPUTIME_ID)
+        return time.clock_gettime(~self.process.pid << 3 | time.CLOCK_PROCESS_CPUTIME_ID)
 
     def megabytes(self, field="VmRSS"):
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
 
     def cpu_percent(self, work):

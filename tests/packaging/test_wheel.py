@@ -3,24 +3,20 @@
 import ast
 import configparser
 import os
-import pty
 import re
-import select
 import subprocess
 import sys
 import sysconfig
-import termios
 import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-import pyte
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.support.waiting import wait_for
+from tests.support.pty_console import Terminal
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -55,43 +51,13 @@ def test_the_wheel_holds_the_package_its_styles_and_both_commands(unpacked):
 def test_the_console_starts_from_the_wheel_with_its_styles(unpacked, tmp_path):
     # -S skips the .pth file by which an editable install points at the checkout.
     libraries = os.pathsep.join((str(unpacked), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")))
-    environment = {
-        "HOME": str(tmp_path),
-        "TERM": "xterm-256color",
-        "LANG": "C.UTF-8",
-        "PYTHONPATH": libraries,
-    }
-    screen = pyte.Screen(80, 24)
-    stream = pyte.ByteStream(screen)
-    outer, inner = pty.openpty()
-    termios.tcsetwinsize(inner, (24, 80))
-
-    def shown():
-        while select.select([outer], [], [], 0)[0]:
-            stream.feed(os.read(outer, 65536))
-        return "\n".join(screen.display)
-
-    with subprocess.Popen(
-        [sys.executable, "-S", "-m", "tftui", "--demo"],
-        cwd=tmp_path,
-        env=environment,
-        stdin=inner,
-        stdout=inner,
-        stderr=inner,
-        start_new_session=True,
-    ) as console:
-        try:
-            wait_for(lambda: "failed" in shown() or console.poll() is not None, "the first rows")
-            assert "failed" in shown()
-            # Only the stylesheets set the header off from the rest.
-            assert screen.buffer[0][79].bg != screen.buffer[20][78].bg
-            os.write(outer, b"\x03")
-            wait_for(lambda: shown() and console.poll() is not None, "the console to end")
-            assert console.returncode == 0
-        finally:
-            console.kill()
-            os.close(outer)
-            os.close(inner)
+    command = (sys.executable, "-S", "-m", "tftui", "--demo")
+    with Terminal(*command, folder=tmp_path, PYTHONPATH=libraries) as terminal:
+        terminal.sees("failed")
+        # Only the stylesheets set the header off from the rest.
+        assert terminal.screen.buffer[0][79].bg != terminal.screen.buffer[20][78].bg
+        terminal.type("\x03")
+        assert terminal.exit_status() == 0
 
 
 def imported_by(path):

@@ -1,10 +1,9 @@
 """Runs a command on a pseudo-terminal, and reads the screen through a terminal emulator."""
 
-import fcntl
 import os
+import re
 import select
 import signal
-import struct
 import subprocess
 import sys
 import termios
@@ -15,24 +14,44 @@ import pyte
 
 TFTUI = (sys.executable, "-m", "tftui")
 
+# pyte prints the ends of these: queries, and the kitty keyboard protocol.
+_UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[(?:[<>=][\d;]*[a-z]|\?[\d;]*(?:\$p|u))")
 
-class Terminal:
-    def __init__(self, *command, size=(80, 24), **environment):
+
+class Screen(pyte.Screen):
+    def __init__(self, columns, lines):
+        super().__init__(columns, lines)
+        self._stream = pyte.ByteStream(self)
+        self._drawn = {}
+
+    def play(self, data):
+        self._stream.feed(_UNKNOWN_TO_PYTE.sub(b"", data))
+
+    @property
+    def text_lines(self):
+        """As `display`, but only changed lines are put together again."""
+        for y in self.dirty:
+            row = self.buffer[y]
+            self._drawn[y] = "".join([row[x].data for x in range(self.columns)])
+        self.dirty.clear()
+        return [self._drawn[y] for y in range(self.lines)]
+
+    @property
+    def text(self):
+        return "\n".join(self.text_lines)
+
+
+class Pty:
+    """A process and its controlling terminal, as a context manager. A subclass reads the output."""
+
+    def __init__(self, command, environment, folder, size):
+        self.screen = Screen(*size)
         self._master, self._slave = os.openpty()
-        self.screen = pyte.Screen(*size)
-        self._stream = pyte.ByteStream(self.screen)
-        self.output = b""
         self.resize(*size)
-        self.mode_at_start = termios.tcgetattr(self._slave)
-        inherited = {key: value for key, value in os.environ.items() if key not in ("TMUX", "STY", "LC_ALL")}
+        self._mode_at_start = termios.tcgetattr(self._slave)
+        self.started = time.monotonic()
         self.process = subprocess.Popen(
-            command,
-            stdin=self._slave,
-            stdout=self._slave,
-            stderr=self._slave,
-            env=inherited | {"TERM": "xterm-256color", "LANG": "C.UTF-8"} | environment,
-            start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            command, env=environment, cwd=folder, preexec_fn=lambda: os.login_tty(self._slave)
         )
 
     def __enter__(self):
@@ -42,35 +61,45 @@ class Terminal:
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
-        for descriptor in (self._master, self._slave):
-            if descriptor is not None:
-                os.close(descriptor)
-
-    @property
-    def text(self):
-        return " ".join(" ".join(self.screen.display).split())
-
-    @property
-    def restored(self):
-        left_alternate_screen = self.output.rfind(b"\x1b[?1049l") > self.output.rfind(b"\x1b[?1049h")
-        return left_alternate_screen and termios.tcgetattr(self._slave) == self.mode_at_start
+        os.close(self._slave)
+        self.hang_up()
 
     def resize(self, columns, rows):
         self.screen.resize(rows, columns)
-        fcntl.ioctl(self._master, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
+        termios.tcsetwinsize(self._master, (rows, columns))
 
     def type(self, text):
         os.write(self._master, text.encode())
 
     def hang_up(self):
         """What a dropped SSH link does."""
-        os.close(self._master)
-        self._master = None
+        if self._master is not None:
+            os.close(self._master)
+            self._master = None
+
+
+class Terminal(Pty):
+    """Reads while a test waits. The environment is this process's, with the given variables on top."""
+
+    def __init__(self, *command, size=(80, 24), folder=None, **environment):
+        inherited = {key: value for key, value in os.environ.items() if key not in ("TMUX", "STY", "LC_ALL")}
+        usual = {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
+        super().__init__(command, inherited | usual | environment, folder, size)
+        self.output = b""
+
+    @property
+    def text(self):
+        return " ".join(self.screen.text.split())
+
+    @property
+    def restored(self):
+        left_alternate_screen = self.output.rfind(b"\x1b[?1049l") > self.output.rfind(b"\x1b[?1049h")
+        return left_alternate_screen and termios.tcgetattr(self._slave) == self._mode_at_start
 
     def until(self, holds, what, timeout=40):
         deadline = time.monotonic() + timeout
         while not holds():
-            assert time.monotonic() < deadline, f"never saw {what}:\n" + "\n".join(self.screen.display)
+            assert time.monotonic() < deadline, f"never saw {what}:\n{self.screen.text}"
             self._read()
         while self._read(0):
             pass
@@ -87,6 +116,6 @@ class Terminal:
             if select.select([self._master] if self._master is not None else [], [], [], wait)[0]:
                 data = os.read(self._master, 1 << 16)
                 self.output += data
-                self._stream.feed(data)
+                self.screen.play(data)
                 return bool(data)
         return False
