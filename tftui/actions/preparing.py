@@ -10,8 +10,8 @@ from tftui.actions import freezing
 from tftui.actions.errors import PlanChangedError
 from tftui.actions.reviews import Reviews
 from tftui.controllers import gitops
-from tftui.controllers.checks import Lookups
 from tftui.controllers.digests import same_plan
+from tftui.controllers.lookups import Lookups
 from tftui.errors import RefusedError, TftuiError
 from tftui.fleet.catalogue import Catalogue
 from tftui.fleet.fleet import Fleet

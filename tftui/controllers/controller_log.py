@@ -8,8 +8,8 @@ from datetime import datetime
 from msgspec import Struct
 
 from tftui.controllers import zap
-from tftui.controllers.checks import Lookups
 from tftui.controllers.install import read_replica, replicas_query
+from tftui.controllers.lookups import Lookups
 from tftui.kube.cluster import Cluster, LogQuery, Query
 from tftui.kube.documents import decode, list_documents
 from tftui.kube.errors import ApiError, ForbiddenError, KubeError

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from tftui.controllers.checks import Lookups
 from tftui.controllers.fields import mapping_at, mappings_at, text_at, texts_at
+from tftui.controllers.lookups import Lookups
 from tftui.kube.cluster import Document, Query
-from tftui.kube.documents import dig, find
+from tftui.kube.documents import dig
 from tftui.kube.errors import ApiError
 from tftui.kube.resources import Resource
 from tftui.text.safe import one_line
@@ -55,9 +55,7 @@ async def _flux_owner(lookups: Lookups, document: Document, resource: Resource) 
         return GitOwner(title, False, escape, ignored=("",))
     owner = None
     with suppress(ApiError):
-        owner = await lookups.once(
-            (resource, namespace, name), lambda: find(lookups.cluster, resource, namespace, name)
-        )
+        owner = await lookups.document(resource, namespace, name)
     if owner is None:
         return GitOwner(title, None, escape)
     corrects = resource is _KUSTOMIZATIONS or dig(owner, "spec", "driftDetection", "mode") == "enabled"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from tftui.controllers.checks import Lookups
 from tftui.controllers.fields import mappings_at, text_at
 from tftui.controllers.freezes import PREFIX as FREEZE_PREFIX
 from tftui.controllers.git_owners import GitOwner, find_owner
+from tftui.controllers.lookups import Lookups
 from tftui.controllers.runner_based.dialects import DIALECTS
 from tftui.kube.cluster import Cluster, Document
 from tftui.kube.documents import decode, dig

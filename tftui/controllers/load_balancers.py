@@ -2,8 +2,9 @@
 
 import re
 
-from tftui.controllers.checks import Lookups, checked
+from tftui.controllers.checks import checked
 from tftui.controllers.events import list_events
+from tftui.controllers.lookups import Lookups
 from tftui.kube.cluster import Query
 from tftui.kube.documents import dig
 from tftui.kube.resources import SERVICES

@@ -10,9 +10,9 @@ from urllib.parse import urlencode, urljoin
 import msgspec
 
 from tftui import __version__
+from tftui.cache import Cache
 from tftui.errors import OutcomeUnknownError, RefusedError
 from tftui.hcp.address import Address
-from tftui.hcp.cache import Cache
 from tftui.hcp.credentials import Token
 from tftui.hcp.errors import (
     ApiError,

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from tftui.cache import Cache
 from tftui.controllers.adapter import Context
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.controllers.hcp.operator import configured_address
 from tftui.hcp.address import HOSTED, Address, parse_address, parse_named_address
-from tftui.hcp.cache import Cache
 from tftui.hcp.client import Client
 from tftui.hcp.credentials import Token, stored_token
 from tftui.hcp.errors import HcpError, NoTokenError, UntrustedAddressError

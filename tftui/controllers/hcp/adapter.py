@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
+from tftui.cache import Cache
 from tftui.controllers.adapter import Adapter, Context, Detail, Kind, Lookout
 from tftui.controllers.hcp import api_writes, cluster_writes, details, kinds, operator, passes, summary
 from tftui.controllers.hcp.access import NO_USABLE_TOKEN, Access
@@ -23,7 +24,6 @@ from tftui.controllers.hcp.sightings import Sightings
 from tftui.controllers.hcp.verdicts import judge_call, judge_patch, remote_call
 from tftui.controllers.zap import ZapEntry
 from tftui.errors import RefusedError, TftuiError
-from tftui.hcp.cache import Cache
 from tftui.hcp.client import BRIEFLY, FRESH
 from tftui.hcp.errors import HcpError
 from tftui.hcp.runs import Stage, stage_of

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from tftui.cache import Cache
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.controllers.hcp.remote import Remote, stage
-from tftui.hcp.cache import Cache
 from tftui.hcp.errors import ApiError, NotFoundError
 from tftui.hcp.logs import log_chunks
 from tftui.hcp.records import Record, segment

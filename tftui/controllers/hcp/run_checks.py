@@ -2,10 +2,10 @@
 
 from collections import deque
 
+from tftui.cache import Cache
 from tftui.controllers.hcp.agents import agent_pod, any_alive, pool_agents, tally
 from tftui.controllers.hcp.gates import read_gates
 from tftui.controllers.hcp.remote import Remote, stage
-from tftui.hcp.cache import Cache
 from tftui.hcp.logs import log_lines
 from tftui.hcp.records import Record
 from tftui.hcp.runs import Stage

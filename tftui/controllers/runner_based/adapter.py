@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from tftui.controllers.adapter import Adapter, Context, Detail, Kind, PlannedWith
-from tftui.controllers.checks import Lookups, checked
+from tftui.controllers.checks import checked
+from tftui.controllers.lookups import Lookups
 from tftui.controllers.runner_based import details, proposals, runner_checks, summary
 from tftui.controllers.runner_based.dialects import DIALECTS, Dialect
 from tftui.controllers.runner_based.examination import Examiner

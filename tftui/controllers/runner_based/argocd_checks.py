@@ -1,7 +1,8 @@
 """Checks that Argo CD itself knows about Terraform objects."""
 
-from tftui.controllers.checks import Lookups, checked
+from tftui.controllers.checks import checked
 from tftui.controllers.install import argument
+from tftui.controllers.lookups import Lookups
 from tftui.kube.cluster import Document, Query
 from tftui.kube.documents import dig, find
 from tftui.kube.resources import CONFIG_MAPS, DEPLOYMENTS

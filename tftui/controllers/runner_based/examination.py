@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from tftui.controllers.checks import Lookups, checked
+from tftui.controllers.checks import checked
 from tftui.controllers.install import argument, install_health
 from tftui.controllers.load_balancers import pending_load_balancers
+from tftui.controllers.lookups import Lookups
 from tftui.controllers.pods import pod_trouble
 from tftui.controllers.runner_based import argocd_checks, deletion, runner_checks
 from tftui.controllers.runner_based.dialects import Dialect

@@ -1,37 +1,48 @@
 """Lets many askers share one answer for a while."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Coroutine, Hashable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
-_FAILURE_SECONDS = 3
+FailureSeconds = Callable[[BaseException], float]
+
+
+def _briefly(_: BaseException) -> float:
+    """So that a broken service is not asked at every redraw."""
+    return 3
 
 
 class _Entry(Generic[T]):
-    def __init__(self, task: asyncio.Task[T]) -> None:
+    def __init__(self, task: asyncio.Task[T], failure_seconds: FailureSeconds) -> None:
         self.task = task
+        self._failure_seconds = failure_seconds
         self._ended = 0.0
-        self._failed = False
+        self._lifetime = math.inf
         task.add_done_callback(self._end)
 
     def _end(self, task: asyncio.Task[T]) -> None:
         self._ended = time.monotonic()
-        self._failed = task.cancelled() or task.exception() is not None
+        if task.cancelled():
+            self._lifetime = 0
+        elif error := task.exception():
+            self._lifetime = self._failure_seconds(error)
 
     def serves(self, max_age: float) -> bool:
         if not self._ended:
             return max_age > 0
-        return time.monotonic() - self._ended < (min(max_age, _FAILURE_SECONDS) if self._failed else max_age)
+        return time.monotonic() - self._ended < min(max_age, self._lifetime)
 
 
 class Cache(Generic[T]):
-    """Failures are shared too, briefly, so that a broken service is not asked at every redraw."""
+    """Keeps the `size` answers that were last asked for. A failure is shared for its `failure_seconds`."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, failure_seconds: FailureSeconds = _briefly) -> None:
         self._size = size
+        self._failure_seconds = failure_seconds
         self._entries: dict[Hashable, _Entry[T]] = {}
         self._running: set[asyncio.Task[T]] = set()
 
@@ -39,7 +50,7 @@ class Cache(Generic[T]):
         """A `max_age` of 0 always loads anew."""
         entry = self._entries.pop(key, None)
         if entry is None or not entry.serves(max_age):
-            entry = _Entry(asyncio.create_task(load()))
+            entry = _Entry(asyncio.create_task(load()), self._failure_seconds)
             self._running.add(entry.task)
             entry.task.add_done_callback(self._running.discard)
         self._entries[key] = entry
