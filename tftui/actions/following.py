@@ -8,9 +8,9 @@ from datetime import timedelta
 
 from msgspec import structs
 
-from tftui.actions.preparing import Preparer, lasting_change
+from tftui.actions.preparing import Preparer
+from tftui.actions.reverts import revert_of
 from tftui.actions.reviews import listed
-from tftui.controllers import gitops
 from tftui.errors import TftuiError
 from tftui.fleet.catalogue import Catalogue
 from tftui.fleet.feeds import Feeds, LogRequest
@@ -94,7 +94,12 @@ class Follower:
             return None, Verdict(Result.WAITING, f"Cannot see the outcome yet: {error}")
         # An apply that has begun goes on, whatever becomes of the approval.
         begun = self._progress or (self._proposal.plan and now and now.has(Phase.RUNNING))
-        if now and verdict.result is Result.WAITING and not begun and (revert := self.revert_in(now)):
+        if (
+            now
+            and verdict.result is Result.WAITING
+            and not begun
+            and (revert := revert_of(self._proposal, now))
+        ):
             return now, Verdict(Result.FAILED, revert)
         # Once as soon as there is a new plan, to warn while there is time, and once more at the end.
         due = self._differences is None or (not self._differences and verdict.result is not Result.WAITING)
@@ -104,9 +109,6 @@ class Follower:
         return now, structs.replace(
             verdict, text=self._masking.text(text), differences=self._differences or verdict.differences
         )
-
-    def revert_in(self, now: Stack) -> str:
-        return gitops.reverted(decode(now.raw), lasting_change(self._proposal))
 
     async def _compare(self, now: Stack) -> None:
         reviewed = self._proposal.plan.plan if self._proposal.plan else None

@@ -1,6 +1,5 @@
 """The first step of a write: read again, check, and say exactly what would be sent."""
 
-from collections.abc import Callable
 from datetime import timedelta
 
 import msgspec
@@ -8,29 +7,36 @@ from msgspec import structs
 
 from tftui.actions import freezing
 from tftui.actions.errors import PlanChangedError
+from tftui.actions.reverts import Reverts
 from tftui.actions.reviews import Reviews
-from tftui.controllers import gitops
 from tftui.controllers.digests import same_plan
 from tftui.controllers.lookups import Lookups
 from tftui.errors import RefusedError, TftuiError
 from tftui.fleet.catalogue import Catalogue
 from tftui.fleet.fleet import Fleet
-from tftui.kube.cluster import Cluster, Document
-from tftui.kube.documents import decode, dig, find
+from tftui.kube.cluster import Cluster
+from tftui.kube.documents import dig, find
 from tftui.kube.errors import ApiError
-from tftui.model.proposal import Action, Intent, Patch, Proposal
+from tftui.model.proposal import Intent, Patch, Proposal
 from tftui.model.stack import Stack
 from tftui.text.times import EPOCH, Clock, format_time
 
 
 class Preparer:
     def __init__(
-        self, cluster: Cluster, catalogue: Catalogue, fleet: Fleet, reviews: Reviews, clock: Clock
+        self,
+        cluster: Cluster,
+        catalogue: Catalogue,
+        fleet: Fleet,
+        reviews: Reviews,
+        reverts: Reverts,
+        clock: Clock,
     ) -> None:
         self._cluster = cluster
         self._catalogue = catalogue
         self._fleet = fleet
         self._reviews = reviews
+        self._reverts = reverts
         self._clock = clock
         self._lookups = Lookups(cluster)
         self._last_stamp = EPOCH
@@ -69,9 +75,8 @@ class Preparer:
         for request in proposal.requests:
             if check_rights and isinstance(request, Patch):
                 await self._check_right(request)
-        for question in (gitops.revert_warning, gitops.sync_warning):
-            if warning := await self._ask_of_owner(proposal, question):
-                return structs.replace(proposal, warnings=(*proposal.warnings, warning))
+        if warning := await self._reverts.warning(proposal):
+            return structs.replace(proposal, warnings=(*proposal.warnings, warning))
         return proposal
 
     async def _check_bindings(self, proposal: Proposal) -> None:
@@ -103,36 +108,3 @@ class Preparer:
         what = f"{resource}/{patch.subresource}" if patch.subresource else str(resource)
         hint = " Suspend, then resume, plans again without that right." if patch.subresource else ""
         raise TftuiError(f"Forbidden: you may not patch {what} in namespace {ref.namespace}.{hint}")
-
-    async def fears_revert(self, proposal: Proposal) -> bool:
-        return bool(await self._ask_of_owner(proposal, gitops.revert_warning))
-
-    async def _ask_of_owner(
-        self, proposal: Proposal, question: Callable[[gitops.GitOwner, Document, Document], str]
-    ) -> str:
-        body = lasting_change(proposal)
-        if not body:
-            return ""
-        document = decode(proposal.stack.raw)
-        owner = await gitops.find_owner(self._lookups, document)
-        return question(owner, document, body) if owner else ""
-
-
-def spec_change(proposal: Proposal) -> Document:
-    """The last patch of the object's spec, or an empty one."""
-    patches = (request for request in reversed(proposal.requests) if isinstance(request, Patch))
-    return next((patch.body for patch in patches if "spec" in patch.body), {})
-
-
-def lasting_change(proposal: Proposal) -> Document:
-    """The patch that GitOps could undo: that of the spec, or of a freeze's annotation."""
-    if proposal.intent.action in (Action.FREEZE, Action.THAW):
-        return next((request.body for request in proposal.requests if isinstance(request, Patch)), {})
-    return spec_change(proposal)
-
-
-def change_for_git(proposal: Proposal) -> str:
-    body = spec_change(proposal)
-    if not body:
-        raise RefusedError(f"{proposal.title} changes nothing that Git holds")
-    return gitops.git_change(decode(proposal.stack.raw), body)

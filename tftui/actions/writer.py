@@ -9,8 +9,10 @@ from msgspec import Struct, structs
 from tftui.actions import freezing
 from tftui.actions.committing import Committer
 from tftui.actions.following import Follower
-from tftui.actions.preparing import Preparer, change_for_git
+from tftui.actions.preparing import Preparer
+from tftui.actions.reverts import Reverts, revert_of, spec_change
 from tftui.actions.reviews import Reviews
+from tftui.controllers.git_change import git_change
 from tftui.errors import RefusedError, TftuiError
 from tftui.fleet.catalogue import Catalogue
 from tftui.fleet.feeds import Feeds
@@ -18,12 +20,15 @@ from tftui.fleet.fleet import Fleet
 from tftui.fleet.masking import Masking
 from tftui.fleet.tasks import bounded
 from tftui.kube.cluster import Cluster
+from tftui.kube.documents import decode
 from tftui.model.proposal import Action, Intent, Proposal, Receipt, Result, Verdict
 from tftui.model.stack import Stack
 from tftui.store.history import History
 from tftui.text.times import Clock
 
 _AT_ONCE = 12
+_FIRST_LOOK, _SLOWEST_LOOK = 0.3, 5.0
+"""Seconds between looks for a revert."""
 
 
 class Step(Struct, frozen=True):
@@ -57,7 +62,8 @@ class Writer:
         self._feeds = feeds
         self._masking = masking
         self._read_only_because = read_only_because
-        self._preparer = Preparer(cluster, catalogue, fleet, self.reviews, clock)
+        self._reverts = Reverts(cluster)
+        self._preparer = Preparer(cluster, catalogue, fleet, self.reviews, self._reverts, clock)
         self._committer = Committer(cluster, catalogue, self._preparer, history, masking, clock)
 
     def require_writable(self) -> None:
@@ -80,7 +86,10 @@ class Writer:
 
     @staticmethod
     def for_git(proposal: Proposal) -> str:
-        return change_for_git(proposal)
+        body = spec_change(proposal)
+        if not body:
+            raise RefusedError(f"{proposal.title} changes nothing that Git holds")
+        return git_change(decode(proposal.stack.raw), body)
 
     async def commit(self, proposal: Proposal, *, dry_run: bool = False) -> Receipt:
         """Call this only once the user has consented to each of `proposal.needs`."""
@@ -93,7 +102,8 @@ class Writer:
         if not proposal.requests or freezing.needs_no_proof(proposal):
             yield Verdict(Result.DONE, " ".join(proposal.consequences))
             return
-        async with aclosing(self._follower(receipt).verdicts(timeout)) as verdicts:
+        follower = Follower(receipt, self._catalogue, self._preparer, self._feeds, self._masking)
+        async with aclosing(follower.verdicts(timeout)) as verdicts:
             async for verdict in verdicts:
                 if verdict.then is None:
                     yield verdict
@@ -130,23 +140,20 @@ class Writer:
         # An unlock's own reset takes its fields back.
         if proposal.intent.action is Action.UNLOCK:
             return ""
-        follower, pause = self._follower(receipt), 0.3
+        pause = _FIRST_LOOK
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while True:
                     with suppress(TftuiError):
-                        if not await self._preparer.fears_revert(proposal):
+                        if not await self._reverts.may_come_soon(proposal):
                             return ""
                         now = await self._preparer.reread(proposal.stack)
                         if now is None or self._committer.last_write.get(now.ref) != proposal.intent.stamp:
                             return ""
-                        if revert := follower.revert_in(now):
+                        if revert := revert_of(proposal, now):
                             return revert
-                    await asyncio.sleep(pause := min(pause * 1.3, 5))
+                    await asyncio.sleep(pause := min(pause * 1.3, _SLOWEST_LOOK))
         return ""
-
-    def _follower(self, receipt: Receipt) -> Follower:
-        return Follower(receipt, self._catalogue, self._preparer, self._feeds, self._masking)
 
     async def prepare_all(
         self, stacks: Sequence[Stack], intent: Intent, *, preview: bool = False

@@ -1,4 +1,4 @@
-"""Whether GitOps will put a hand-made change back, and how to make the change in Git instead."""
+"""Whether GitOps will put a hand-made change back."""
 
 from collections.abc import Iterator
 
@@ -8,31 +8,14 @@ from tftui.controllers.fields import mappings_at, text_at
 from tftui.controllers.freezes import PREFIX as FREEZE_PREFIX
 from tftui.controllers.git_owners import GitOwner, find_owner
 from tftui.controllers.lookups import Lookups
-from tftui.controllers.runner_based.dialects import DIALECTS
 from tftui.kube.cluster import Cluster, Document
 from tftui.kube.documents import decode, dig
 from tftui.text.safe import one_line
-
-__all__ = [
-    "GitOwner",
-    "find_owner",
-    "git_change",
-    "held_in_git",
-    "revert_warning",
-    "reverted",
-    "sync_warning",
-]
 
 FieldPath = tuple[str, ...]
 
 _GIT_MANAGERS = frozenset({"kustomize-controller", "helm-controller", "argocd-controller", "helm"})
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_SET_BY_HAND = (
-    ("spec", "approvePlan"),
-    ("spec", "suspend"),
-    ("spec", "tfstate", "forceUnlock"),
-    ("spec", "tfstate", "lockIdentifier"),
-)
 
 
 def changed_fields(body: Document, path: FieldPath = ()) -> Iterator[tuple[FieldPath, object]]:
@@ -52,7 +35,7 @@ def _lasting_fields(body: Document) -> dict[FieldPath, object]:
     }
 
 
-def _pointer(path: FieldPath) -> str:
+def json_pointer(path: FieldPath) -> str:
     return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
 
 
@@ -60,7 +43,7 @@ def _named(paths: list[FieldPath]) -> str:
     return ", ".join(".".join(path) if path[0] == "spec" else path[-1] for path in paths)
 
 
-def managers_of(document: Document, path: FieldPath) -> list[str]:
+def _managers_of(document: Document, path: FieldPath) -> list[str]:
     return [
         one_line(text_at(entry, "manager"))
         for entry in mappings_at(document, "metadata", "managedFields")
@@ -69,7 +52,7 @@ def managers_of(document: Document, path: FieldPath) -> list[str]:
 
 
 def _declared(document: Document, path: FieldPath) -> bool:
-    if _GIT_MANAGERS.intersection(managers_of(document, path)):
+    if _GIT_MANAGERS.intersection(_managers_of(document, path)):
         return True
     # Argo CD applies on the client side by default, which leaves Git's version in this annotation.
     try:
@@ -85,13 +68,13 @@ async def held_in_git(cluster: Cluster, document: Document, spec_field: str) -> 
     if not _declared(document, path):
         return ""
     if owner := await find_owner(Lookups(cluster), document):
-        return "" if owner.leaves_alone(_pointer(path)) else owner.name
-    return ", ".join(sorted(_GIT_MANAGERS.intersection(managers_of(document, path))))
+        return "" if owner.leaves_alone(json_pointer(path)) else owner.name
+    return ", ".join(sorted(_GIT_MANAGERS.intersection(_managers_of(document, path))))
 
 
 def _exposed(owner: GitOwner, document: Document, body: Document) -> tuple[list[FieldPath], list[FieldPath]]:
     """The patched fields that the owner may write, and those of them that Git is known to set."""
-    paths = [path for path in _lasting_fields(body) if not owner.leaves_alone(_pointer(path))]
+    paths = [path for path in _lasting_fields(body) if not owner.leaves_alone(json_pointer(path))]
     return paths, [path for path in paths if _declared(document, path)]
 
 
@@ -123,33 +106,6 @@ def reverted(document: Document, body: Document) -> str:
         # A colleague may rewrite a freeze's record. Only its coming or going is a revert.
         differs = (current or None) != (value or None) if path[0] == "spec" else bool(current) != bool(value)
         if differs:
-            by = ", ".join(managers_of(document, path))
+            by = ", ".join(_managers_of(document, path))
             return f"{_named([path])} was reverted" + (f" by {by}" if by else "")
     return ""
-
-
-def git_change(document: Document, body: Document) -> str:
-    """The lines to commit, and the block that makes Argo CD leave hand-made changes alone."""
-    import yaml
-
-    metadata, kind = document["metadata"], text_at(document, "kind")
-    group = text_at(document, "apiVersion").partition("/")[0]
-    change = {
-        "apiVersion": document.get("apiVersion"),
-        "kind": kind,
-        "metadata": {"name": metadata["name"], "namespace": metadata["namespace"]},
-        "spec": body["spec"],
-    }
-    paths = [path for path, _ in changed_fields(body)]
-    for dialect in DIALECTS:
-        if dialect.resource.group == group:
-            paths = [*_SET_BY_HAND, ("metadata", "annotations", dialect.request_annotation), *paths]
-    rule = {"group": group, "kind": kind, "jsonPointers": list(dict.fromkeys(map(_pointer, paths)))}
-    policy = {"syncOptions": ["RespectIgnoreDifferences=true"]}
-    block = yaml.safe_dump({"spec": {"ignoreDifferences": [rule], "syncPolicy": policy}}, sort_keys=False)
-    commented = "".join(f"# {line}\n" for line in block.splitlines())
-    return (
-        "# Set this in the object's manifest and commit it (null removes a field):\n"
-        f"{yaml.safe_dump(change, sort_keys=False)}\n"
-        f"# Or let an Argo CD Application leave such changes alone:\n{commented}"
-    )
