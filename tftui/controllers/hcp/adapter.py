@@ -14,6 +14,7 @@ from tftui.controllers.hcp.access import NO_USABLE_TOKEN, Access
 from tftui.controllers.hcp.agents import agent_pod
 from tftui.controllers.hcp.checks import Checks
 from tftui.controllers.hcp.deletion import explain_deletion
+from tftui.controllers.hcp.helm import describe_values
 from tftui.controllers.hcp.kinds import AGENT_POOL, AGENT_TOKEN, KINDS
 from tftui.controllers.hcp.locks import HeldRuns
 from tftui.controllers.hcp.objects import HcpObject, UnreadableObjectError
@@ -124,10 +125,9 @@ class HcpAdapter(Adapter):
             *details.object_details(subject, masked, self._seen.agents.get(stack.ref)),
             *details.operator_details(install, await self._access.operator_address()),
         ]
-        if install and (
-            values := await self._helm.get(None, _HELM_MAX_AGE, lambda: self._helm_values(install))
-        ):
-            found.append(("Helm values", values))
+        if install:
+            values = await self._helm.get(None, _HELM_MAX_AGE, lambda: describe_values(self.cluster, install))
+            found += [("Helm values", values)] if values else []
         try:
             return found + await details.api_details(await self._remote(subject))
         except TftuiError as error:
@@ -138,13 +138,6 @@ class HcpAdapter(Adapter):
             return await self.install()
         except KubeError:
             return None
-
-    async def _helm_values(self, install: Install) -> str:
-        try:
-            values = await operator.helm_values(self.cluster, install)
-        except KubeError as error:
-            return f"cannot be read: {error}"
-        return "" if values is None else details.helm_detail(values)
 
     def runner_query(self, stack: Stack) -> Query | None:
         if stack.ref.kind != AGENT_POOL.id:

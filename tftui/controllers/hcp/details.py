@@ -1,6 +1,5 @@
 """The facts about one object: the cluster's first, then the API's."""
 
-import json
 from collections.abc import Iterator
 
 from tftui.controllers.adapter import Detail
@@ -15,8 +14,7 @@ from tftui.controllers.hcp.sightings import Replicas
 from tftui.kube.cluster import Document
 from tftui.kube.documents import dig
 from tftui.model.evidence import Install
-from tftui.text.redaction import Redactor
-from tftui.text.safe import clean, one_line
+from tftui.text.safe import one_line
 
 _FIELDS = {
     "Organization": ("spec.organization",),
@@ -36,7 +34,6 @@ _FIELDS = {
     "Destroy run": ("status.destroyRunID",),
     "Autoscaling": ("spec.autoscaling.minReplicas", "spec.autoscaling.maxReplicas"),
 }
-_HELM_SECRET_PATHS = ("operator.env", "customCAcertificates")
 _SHOWN_AGENTS = 20
 
 
@@ -63,19 +60,6 @@ def operator_details(install: Install | None, operator: OperatorAddress) -> Iter
         yield "Operator", f"{install.namespace}/{install.name}  {install.image}"
         yield "Leader", install.leader or "not known"
         yield "Watches", ", ".join(watched_namespaces(install)) or "all namespaces"
-
-
-def helm_detail(values: Document) -> str:
-    """One `--set` style line for each value."""
-    return clean("\n".join(_leaves(Redactor().document(values, _HELM_SECRET_PATHS), ""))) or "all defaults"
-
-
-def _leaves(value: object, path: str) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, child in value.items():
-            yield from _leaves(child, f"{path}.{key}" if path else key)
-    else:
-        yield one_line(f"{path}: {value if isinstance(value, str) else json.dumps(value)}")
 
 
 async def api_details(remote: Remote) -> list[Detail]:
