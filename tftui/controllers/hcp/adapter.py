@@ -4,18 +4,19 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec import structs
 
 from tftui.cache import Cache
 from tftui.controllers.adapter import Adapter, Context, Detail, Kind, Lookout
-from tftui.controllers.hcp import api_writes, cluster_writes, details, kinds, operator, passes, summary
+from tftui.controllers.hcp import details, kinds, operator, passes, proposals, summary
 from tftui.controllers.hcp.access import NO_USABLE_TOKEN, Access
 from tftui.controllers.hcp.agents import agent_pod
 from tftui.controllers.hcp.checks import Checks
 from tftui.controllers.hcp.deletion import explain_deletion
 from tftui.controllers.hcp.helm import describe_values
-from tftui.controllers.hcp.kinds import AGENT_POOL, AGENT_TOKEN, KINDS
+from tftui.controllers.hcp.kinds import AGENT_POOL, KINDS
 from tftui.controllers.hcp.locks import HeldRuns
 from tftui.controllers.hcp.objects import HcpObject, UnreadableObjectError
 from tftui.controllers.hcp.plans import Plans, out_of_reach
@@ -27,7 +28,6 @@ from tftui.controllers.zap import ZapEntry
 from tftui.errors import RefusedError, TftuiError
 from tftui.hcp.client import BRIEFLY, FRESH
 from tftui.hcp.errors import HcpError
-from tftui.hcp.runs import Stage, stage_of
 from tftui.hcp.transport import Transport
 from tftui.kube.cluster import Document, Query
 from tftui.kube.errors import KubeError
@@ -43,12 +43,6 @@ _EXAMINED_AT_ONCE = 4
 _VERIFY_SECONDS = 4
 _JUDGE_MAX_AGE = 1
 _HELM_MAX_AGE = 60
-_BY_STAGE = {
-    Stage.QUEUED: (Action.DISCARD, Action.CANCEL),
-    Stage.RUNNING: (Action.CANCEL,),
-    Stage.APPROVAL: (Action.APPROVE, Action.DISCARD),
-    Stage.OVERRIDE: (Action.DISCARD,),
-}
 
 
 class HcpAdapter(Adapter):
@@ -226,59 +220,15 @@ class HcpAdapter(Adapter):
 
     def offers(self, stack: Stack) -> frozenset[Action]:
         try:
-            subject = HcpObject.of(stack)
+            return proposals.offers(HcpObject.of(stack))
         except UnreadableObjectError:
             return frozenset()
-        pausable, active = subject.kind is not AGENT_TOKEN, not subject.paused
-        possible = {
-            Action.SUSPEND: pausable and active,
-            Action.RECONCILE: pausable and active,
-            Action.RESUME: subject.paused,
-            Action.REPLAN: subject.has_runs and active and bool(subject.remote_id),
-            Action.WITHDRAW: bool(subject.requested_run),
-            Action.UNLOCK: subject.is_queued,
-            Action.UNSTICK: subject.deleting and bool(subject.operator_finalizers),
-            # The status does not show what a destroy run is doing.
-            Action.APPROVE: subject.deleting and bool(subject.status.destroy_run_id),
-        }
-        on_run = _BY_STAGE.get(stage_of(subject.run.status), ()) if subject.run.status else ()
-        return frozenset((*filter(possible.get, possible), *on_run))
 
     async def propose(self, stack: Stack, intent: Intent) -> Proposal:
-        draft = await self._draft(HcpObject.of(stack), intent)
+        subject = HcpObject.of(stack)
+        fresh_remote = partial(self._remote, subject, FRESH)
+        draft = await proposals.draft(subject, intent, fresh_remote, self._visible_install, self._plans)
         return Proposal(stack=stack, intent=intent, **structs.asdict(draft))
-
-    async def _draft(self, subject: HcpObject, intent: Intent) -> cluster_writes.Draft:
-        match intent.action:
-            case Action.SUSPEND | Action.RECONCILE if not operator.knows_pause(await self._visible_install()):
-                raise RefusedError(
-                    f"This operator cannot {intent.action} an object: that takes 2.10 or newer"
-                )
-            case Action.SUSPEND:
-                return cluster_writes.suspend(subject)
-            case Action.RESUME:
-                return cluster_writes.resume(subject)
-            case Action.RECONCILE:
-                return cluster_writes.reconcile(subject)
-            case Action.WITHDRAW:
-                return cluster_writes.withdraw(subject)
-            case Action.UNSTICK:
-                return cluster_writes.unstick(subject)
-            case Action.REPLAN if subject.has_runs:
-                try:
-                    remote = await self._remote(subject, FRESH)
-                except NO_USABLE_TOKEN as error:
-                    return cluster_writes.replan(subject, intent.stamp, str(error))
-                return await api_writes.replan(remote, intent)
-            case Action.APPROVE if subject.has_runs:
-                return await api_writes.approve(await self._remote(subject, FRESH), intent, self._plans)
-            case Action.DISCARD if subject.has_runs:
-                return await api_writes.discard(await self._remote(subject, FRESH), intent)
-            case Action.CANCEL if subject.has_runs:
-                return await api_writes.cancel(await self._remote(subject, FRESH), intent)
-            case Action.UNLOCK if subject.has_runs:
-                return await api_writes.unlock(await self._remote(subject, FRESH))
-        raise RefusedError(f"{subject.noun} {subject.ref} has no {intent.action}")
 
     async def send(self, proposal: Proposal, call: RemoteCall) -> str:
         remote = await self._remote(HcpObject.of(proposal.stack), FRESH)

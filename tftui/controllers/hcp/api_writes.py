@@ -1,7 +1,8 @@
 """The writes that go to the API. Each needs both the run's state and the token to allow it."""
 
 from tftui.controllers.hcp import kinds
-from tftui.controllers.hcp.cluster_writes import CLEARS_RUN_NEW, Draft, clear_run_new
+from tftui.controllers.hcp.cluster_writes import CLEARS_RUN_NEW, clear_run_new
+from tftui.controllers.hcp.draft import Draft
 from tftui.controllers.hcp.gates import read_gates
 from tftui.controllers.hcp.plans import Plans
 from tftui.controllers.hcp.remote import Remote, lock_of, stage

@@ -2,31 +2,16 @@
 
 from collections.abc import Mapping
 
-from msgspec import Struct
-
 from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.deletion import leaks
+from tftui.controllers.hcp.draft import Draft
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.errors import RefusedError
-from tftui.model.evidence import Lock
-from tftui.model.plans import StoredPlan
-from tftui.model.proposal import Consent, Need, Patch, RemoteCall
+from tftui.model.proposal import Consent, Need, Patch
 
 CLEARS_RUN_NEW = "The left-over run-new is cleared, so that it starts no run."
 
 _NO_RUN_REQUEST = dict.fromkeys((kinds.RUN_NEW, kinds.RUN_TYPE, kinds.RUN_VERSION))
-
-
-class Draft(Struct, frozen=True):
-    """A proposal, less the object and the intent."""
-
-    title: str
-    requests: tuple[Patch | RemoteCall, ...]
-    consequences: tuple[str, ...]
-    warnings: tuple[str, ...] = ()
-    needs: tuple[Need, ...] = ()
-    plan: StoredPlan | None = None
-    lock: Lock | None = None
 
 
 def suspend(subject: HcpObject) -> Draft:
