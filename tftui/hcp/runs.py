@@ -2,6 +2,8 @@
 
 from enum import Enum, auto
 
+from tftui.hcp.records import Record
+
 
 class Stage(Enum):
     QUEUED = auto()
@@ -16,6 +18,10 @@ class Stage(Enum):
     @property
     def is_final(self) -> bool:
         return self in (Stage.FAILED, Stage.STOPPED, Stage.DONE)
+
+    @property
+    def waits_for_person(self) -> bool:
+        return self in (Stage.APPROVAL, Stage.OVERRIDE)
 
 
 _STATUSES = {
@@ -36,3 +42,12 @@ STEP_BEGUN = frozenset({"running", "finished", "errored", "canceled"})
 
 def stage_of(status: str) -> Stage:
     return _STAGES.get(status, Stage.OVERRIDE if status.endswith("_awaiting_decision") else Stage.RUNNING)
+
+
+def run_stage(run: Record) -> Stage:
+    """What the run allows counts for more than the name of its status."""
+    confirmable = run.flag("actions", "is-confirmable")
+    if confirmable:
+        return Stage.APPROVAL
+    by_status = stage_of(run.status)
+    return Stage.RUNNING if by_status is Stage.APPROVAL and confirmable is False else by_status

@@ -17,10 +17,10 @@ from tftui.controllers.hcp.checks import Checks
 from tftui.controllers.hcp.deletion import explain_deletion
 from tftui.controllers.hcp.helm import describe_values
 from tftui.controllers.hcp.kinds import AGENT_POOL, KINDS
-from tftui.controllers.hcp.locks import HeldRuns
+from tftui.controllers.hcp.locks import HeldRuns, lock_of
 from tftui.controllers.hcp.objects import HcpObject, UnreadableObjectError
 from tftui.controllers.hcp.plans import Plans, out_of_reach
-from tftui.controllers.hcp.remote import Remote, lock_of
+from tftui.controllers.hcp.remote import Remote
 from tftui.controllers.hcp.run_checks import RunChecks
 from tftui.controllers.hcp.sightings import Sightings
 from tftui.controllers.hcp.verdicts import judge_call, judge_patch, remote_call
@@ -152,7 +152,7 @@ class HcpAdapter(Adapter):
 
     async def remote_runs(self, stack: Stack) -> list[Run]:
         subject = HcpObject.of(stack)
-        return await (await self._remote(subject)).history() if subject.has_runs and subject.remote_id else []
+        return await (await self._remote(subject)).history() if subject.has_workspace else []
 
     async def remote_log(
         self, stack: Stack, run_id: str, *, follow: bool
@@ -163,7 +163,7 @@ class HcpAdapter(Adapter):
 
     async def plan(self, stack: Stack) -> StoredPlan | None:
         subject = HcpObject.of(stack)
-        if not (subject.has_runs and subject.remote_id):
+        if not subject.has_workspace:
             return None
         try:
             remote = await self._remote(subject)
@@ -175,7 +175,7 @@ class HcpAdapter(Adapter):
 
     async def lock(self, stack: Stack) -> Lock | None:
         subject = HcpObject.of(stack)
-        if not (subject.has_runs and subject.remote_id):
+        if not subject.has_workspace:
             return None
         try:
             remote = await self._remote(subject)
@@ -200,7 +200,7 @@ class HcpAdapter(Adapter):
                     found += await self._run_checks.of_run(remote, run)
             except TftuiError as error:
                 remote = None
-                if subject.has_runs and subject.remote_id:
+                if subject.has_workspace:
                     found.append(Observation("run", None, f"The run cannot be looked at. {error}"))
             deleted = parse_time(subject.metadata.deletion_timestamp)
             now = self.context.clock()

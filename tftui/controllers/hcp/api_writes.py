@@ -4,12 +4,13 @@ from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.cluster_writes import CLEARS_RUN_NEW, clear_run_new
 from tftui.controllers.hcp.draft import Draft
 from tftui.controllers.hcp.gates import read_gates
+from tftui.controllers.hcp.locks import lock_of
 from tftui.controllers.hcp.plans import Plans
-from tftui.controllers.hcp.remote import Remote, lock_of, stage
+from tftui.controllers.hcp.remote import Remote
 from tftui.errors import RefusedError
 from tftui.hcp.errors import NotFoundError
 from tftui.hcp.records import Record, segment
-from tftui.hcp.runs import Stage
+from tftui.hcp.runs import Stage, run_stage
 from tftui.model.evidence import Holder
 from tftui.model.plans import Standing
 from tftui.model.proposal import Consent, Intent, Need, RemoteCall
@@ -123,7 +124,7 @@ async def _run_that_allows(remote: Remote, verb: str) -> Record:
 
 
 async def _way_out(remote: Remote, run: Record) -> str:
-    if stage(run) is Stage.OVERRIDE:
+    if run_stage(run) is Stage.OVERRIDE:
         blocking = "; ".join(gate.text for gate in await read_gates(remote, run) if gate.blocks)
         return f": it waits for an override in HCP Terraform, or a discard. {blocking}".rstrip()
     possible = [verb for verb in ("discard", "cancel") if run.flag("actions", _RUN_ACTIONS[verb])]

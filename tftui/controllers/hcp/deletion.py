@@ -3,8 +3,8 @@
 from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.controllers.hcp.passes import Pass
-from tftui.controllers.hcp.remote import Remote, stage
-from tftui.hcp.runs import Stage
+from tftui.controllers.hcp.remote import Remote
+from tftui.hcp.runs import Stage, run_stage
 from tftui.model.stack import Observation
 from tftui.text.safe import one_line
 
@@ -61,13 +61,13 @@ def _from_cluster(subject: HcpObject, failure: Pass | None) -> tuple[str, str] |
 
 
 async def _from_api(subject: HcpObject, remote: Remote | None) -> tuple[str, str] | None:
-    if remote is None or not subject.has_runs or not subject.remote_id:
+    if remote is None or not subject.has_workspace:
         return None
     if subject.status.destroy_run_id:
         run = await remote.run(subject.status.destroy_run_id)
-        if stage(run) in (Stage.APPROVAL, Stage.OVERRIDE):
+        if run_stage(run).waits_for_person:
             return f"destroy run {run.id} waits for approval", "Review the destroy plan, then approve it."
-        if stage(run) in (Stage.FAILED, Stage.STOPPED):
+        if run_stage(run) in (Stage.FAILED, Stage.STOPPED):
             step = "Destroy the resources with a new run, or leave them behind with unstick."
             return f"destroy run {run.id} ended as {run.status}, and is never retried", step
         return f"destroy run {run.id} is {run.status}", "Wait for the run, or follow its log."

@@ -1,8 +1,9 @@
-"""Remembers which pending runs a person's lock holds up. The cluster shows them only as `pending`."""
+"""A workspace's lock, which only the API shows."""
 
 import time
 
 from tftui.controllers.hcp.objects import HcpObject
+from tftui.hcp.records import Record
 from tftui.model.evidence import Holder, Lock
 from tftui.model.stack import Ref
 
@@ -10,7 +11,32 @@ _ROUND_SECONDS = 10
 _PER_ROUND = 20
 
 
+def lock_of(workspace: Record) -> Lock | None:
+    if not workspace.flag("locked"):
+        return None
+    holder = workspace.link("locked-by")
+    reason = workspace.text("locked-reason")
+    proof = (f"The reason given: {reason}",) if reason else ()
+    if holder is None:
+        return Lock(id="unknown", held=True, proof=("The API does not say who holds the lock.", *proof))
+    if holder.type == "runs":
+        alive = "A run holds the lock until it ends, also while it waits for approval: discard or cancel it."
+        return Lock(
+            id=holder.id,
+            who=f"run {holder.id}",
+            since=holder.time("created-at"),
+            holder=Holder.ALIVE,
+            held=True,
+            proof=(alive,),
+        )
+    who = f"{holder.type.removesuffix('s')} {holder.text('username') or holder.text('name') or holder.id}"
+    unknown = f"The workspace was locked by {who}. Nothing shows whether they are still at work: ask them."
+    return Lock(id=holder.id, who=who, held=True, proof=(unknown, *proof))
+
+
 class HeldRuns:
+    """Remembers which pending runs a person's lock holds up. The cluster shows them only as `pending`."""
+
     def __init__(self) -> None:
         self._locks: dict[Ref, Lock] = {}
         self._queued: dict[Ref, None] = {}

@@ -110,6 +110,11 @@ class HcpObject:
         return self.kind in (kinds.WORKSPACE, kinds.MODULE)
 
     @property
+    def has_workspace(self) -> bool:
+        """Whether its remote workspace is known yet."""
+        return self.has_runs and bool(self.remote_id)
+
+    @property
     def remote_id(self) -> str:
         status = self.status
         return one_line(status.workspace_id or status.agent_pool_id or status.agent_pool.id or status.id)

@@ -7,12 +7,13 @@ from contextlib import suppress
 from msgspec import Struct
 
 from tftui.cache import Cache
+from tftui.controllers.digests import whole_digest
 from tftui.controllers.hcp.objects import HcpObject
-from tftui.controllers.hcp.remote import Remote, stage
+from tftui.controllers.hcp.remote import Remote
 from tftui.hcp.errors import ApiError, NotFoundError
 from tftui.hcp.logs import log_chunks
 from tftui.hcp.records import Record, segment
-from tftui.hcp.runs import Stage
+from tftui.hcp.runs import run_stage
 from tftui.model.plans import Standing, StoredPlan
 from tftui.terraform.plan import Plan, UnreadablePlanError, read_plan
 from tftui.text.times import EPOCH
@@ -25,7 +26,7 @@ _FROM_LOG = "The API has no JSON for this plan, so it was read from the run's lo
 class _Content(Struct, frozen=True):
     plan: Plan | None = None
     problem: str = ""
-    fingerprint: str = ""
+    fingerprint: bytes = b""
     notes: tuple[str, ...] = ()
 
 
@@ -41,7 +42,7 @@ class Plans:
         current = await remote.current_run()
         runs = [current] if current else []
         plan_only = remote.subject.status.plan.id
-        if plan_only and not (current and _waits(current)):
+        if plan_only and not (current and run_stage(current).waits_for_person):
             with suppress(NotFoundError):
                 runs.append(await remote.run(plan_only))
         for run in sorted(runs, key=lambda run: run.time("created-at") or EPOCH, reverse=True):
@@ -52,17 +53,16 @@ class Plans:
     async def of_run(self, remote: Remote, run: Record, *, fresh: bool = False) -> StoredPlan | None:
         """None until the run has finished planning."""
         step = await remote.step(run, "plan")
-        waits = _waits(run)
+        waits = run_stage(run).waits_for_person
         if step is None or (step.status != "finished" and not waits):
             return None
         max_age = 0 if fresh or step.status != "finished" else _FINISHED_PLAN_MAX_AGE
         content = await self._contents.get((remote.client, step.id), max_age, lambda: _read(remote, step))
+        identity = "\0".join((remote.subject.metadata.uid, run.id, step.id, run.text("created-at")))
         return StoredPlan(
             id=run.id,
             standing=_standing(remote.subject) if waits else Standing.PAST,
-            digest=_digest(
-                remote.subject.metadata.uid, run.id, step.id, run.text("created-at"), content.fingerprint
-            ),
+            digest=whole_digest(identity, [content.fingerprint]),
             planned_at=run.time("status-timestamps", "planned-at") or run.time("created-at"),
             origin=f"{step.id} at {remote.client.address.host}",
             plan=content.plan,
@@ -76,16 +76,8 @@ def out_of_reach(subject: HcpObject, problem: str) -> StoredPlan:
     return StoredPlan(id=subject.run.id, standing=_standing(subject), origin="status", problem=problem)
 
 
-def _waits(run: Record) -> bool:
-    return stage(run) in (Stage.APPROVAL, Stage.OVERRIDE)
-
-
 def _standing(subject: HcpObject) -> Standing:
     return Standing.OUTDATED if subject.unobserved and not subject.deleting else Standing.PENDING
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 
 async def _read(remote: Remote, step: Record) -> _Content:
@@ -104,7 +96,7 @@ async def _read(remote: Remote, step: Record) -> _Content:
 
 
 def _parse(data: bytes, notes: tuple[str, ...]) -> _Content:
-    fingerprint = hashlib.sha256(data).hexdigest()
+    fingerprint = hashlib.sha256(data).digest()
     try:
         return _Content(read_plan(data), "", fingerprint, notes)
     except UnreadablePlanError as error:

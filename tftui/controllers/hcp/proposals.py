@@ -27,7 +27,7 @@ def offers(subject: HcpObject) -> frozenset[Action]:
         Action.SUSPEND: pausable and active,
         Action.RECONCILE: pausable and active,
         Action.RESUME: subject.paused,
-        Action.REPLAN: subject.has_runs and active and bool(subject.remote_id),
+        Action.REPLAN: subject.has_workspace and active,
         Action.WITHDRAW: bool(subject.requested_run),
         Action.UNLOCK: subject.is_queued,
         Action.UNSTICK: subject.deleting and bool(subject.operator_finalizers),

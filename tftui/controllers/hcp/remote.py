@@ -12,8 +12,8 @@ from tftui.hcp.client import BRIEFLY, Client
 from tftui.hcp.errors import HcpError, NotFoundError, RateLimitedError
 from tftui.hcp.logs import POLL_SECONDS, log_lines
 from tftui.hcp.records import Record, segment
-from tftui.hcp.runs import STEP_BEGUN, Stage, stage_of
-from tftui.model.evidence import Holder, Lock, LogLine, Run, RunInputs
+from tftui.hcp.runs import STEP_BEGUN, Stage, run_stage
+from tftui.model.evidence import LogLine, Run, RunInputs
 from tftui.text.times import EPOCH, parse_time
 
 _HISTORY_MAX_AGE = 120
@@ -23,15 +23,6 @@ _EVERY_OPERATION = {
 }
 _REFRESHED_RUNS = 4
 _OUTCOMES = {Stage.DONE: "succeeded", Stage.FAILED: "failed"}
-
-
-def stage(run: Record) -> Stage:
-    """What the run allows counts for more than the name of its status."""
-    confirmable = run.flag("actions", "is-confirmable")
-    if confirmable:
-        return Stage.APPROVAL
-    by_status = stage_of(run.status)
-    return Stage.RUNNING if by_status is Stage.APPROVAL and confirmable is False else by_status
 
 
 class Remote:
@@ -77,7 +68,7 @@ class Remote:
             return None
         # A Module shares its workspace, and follows only the runs that it made.
         own = await self.run(subject.run.id) if subject.kind is kinds.MODULE and subject.run.id else None
-        if own and not stage(own).is_final:
+        if own and not run_stage(own).is_final:
             return own
         try:
             link = (await self.workspace()).link("current-run")
@@ -87,7 +78,7 @@ class Remote:
             link = None
         run_id = link.id if link else subject.run.id
         current = await self.run(run_id) if run_id else None
-        return own if own and (current is None or stage(current).is_final) else current
+        return own if own and (current is None or run_stage(current).is_final) else current
 
     async def history(self) -> list[Run]:
         """The list is scarce, so it is read rarely and the runs that can still change are read singly."""
@@ -98,7 +89,7 @@ class Remote:
         except (RateLimitedError, NotFoundError) as error:
             listed, unlistable = [], error
         runs = {run.id: run for run in listed}
-        unfinished = [run.id for run in runs.values() if not stage(run).is_final]
+        unfinished = [run.id for run in runs.values() if not run_stage(run).is_final]
         unlisted = [run_id for run_id in (subject.status.plan.id, subject.run.id) if run_id not in runs]
         for run_id in [*filter(None, unlisted), *unfinished][:_REFRESHED_RUNS]:
             with suppress(NotFoundError):
@@ -120,8 +111,8 @@ class Remote:
             ref=self.subject.ref,
             object_uid=self.subject.metadata.uid,
             started=started,
-            ended=max(times, default=started) if stage(run).is_final else None,
-            outcome=_OUTCOMES.get(stage(run), ""),
+            ended=max(times, default=started) if run_stage(run).is_final else None,
+            outcome=_OUTCOMES.get(run_stage(run), ""),
             summary=describe_run(run),
             inputs=RunInputs(terraform=run.text("terraform-version")),
         )
@@ -136,7 +127,7 @@ class Remote:
                     async for lines in log_lines(self.client, step, follow=follow):
                         yield lines
                     break
-                if not follow or stage(run).is_final:
+                if not follow or run_stage(run).is_final:
                     break
                 await asyncio.sleep(POLL_SECONDS)
 
@@ -153,26 +144,3 @@ def describe_run(run: Record) -> str:
     traits = [trait for trait in ("plan-only", "is-destroy", "refresh-only") if run.flag(trait)]
     status = ", ".join([run.status, *(trait.removeprefix("is-") for trait in traits)])
     return f"{status}: {run.text('message')}" if run.text("message") else status
-
-
-def lock_of(workspace: Record) -> Lock | None:
-    if not workspace.flag("locked"):
-        return None
-    holder = workspace.link("locked-by")
-    reason = workspace.text("locked-reason")
-    proof = (f"The reason given: {reason}",) if reason else ()
-    if holder is None:
-        return Lock(id="unknown", held=True, proof=("The API does not say who holds the lock.", *proof))
-    if holder.type == "runs":
-        alive = "A run holds the lock until it ends, also while it waits for approval: discard or cancel it."
-        return Lock(
-            id=holder.id,
-            who=f"run {holder.id}",
-            since=holder.time("created-at"),
-            holder=Holder.ALIVE,
-            held=True,
-            proof=(alive,),
-        )
-    who = f"{holder.type.removesuffix('s')} {holder.text('username') or holder.text('name') or holder.id}"
-    unknown = f"The workspace was locked by {who}. Nothing shows whether they are still at work: ask them."
-    return Lock(id=holder.id, who=who, held=True, proof=(unknown, *proof))

@@ -5,10 +5,10 @@ from collections import deque
 from tftui.cache import Cache
 from tftui.controllers.hcp.agents import agent_pod, any_alive, pool_agents, tally
 from tftui.controllers.hcp.gates import read_gates
-from tftui.controllers.hcp.remote import Remote, stage
+from tftui.controllers.hcp.remote import Remote
 from tftui.hcp.logs import log_lines
 from tftui.hcp.records import Record
-from tftui.hcp.runs import Stage
+from tftui.hcp.runs import Stage, run_stage
 from tftui.kube.cluster import Cluster
 from tftui.model.evidence import Pod
 from tftui.model.stack import Observation
@@ -32,7 +32,7 @@ class RunChecks:
     async def of_run(self, remote: Remote, run: Record) -> list[Observation]:
         if run.status in _WAITING_FOR_AGENT:
             return await _agents(remote, run)
-        if stage(run) not in (Stage.FAILED, Stage.OVERRIDE):
+        if run_stage(run) not in (Stage.FAILED, Stage.OVERRIDE):
             return []
         for name in ("plan", "apply"):
             step = await remote.step(run, name)

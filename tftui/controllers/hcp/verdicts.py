@@ -3,11 +3,12 @@
 from datetime import timedelta
 
 from tftui.controllers.hcp import kinds
+from tftui.controllers.hcp.locks import lock_of
 from tftui.controllers.hcp.objects import HcpObject, Tracked
 from tftui.controllers.hcp.passes import Pass
-from tftui.controllers.hcp.remote import Remote, lock_of, stage
+from tftui.controllers.hcp.remote import Remote
 from tftui.controllers.hcp.sightings import Sightings
-from tftui.hcp.runs import Stage, stage_of
+from tftui.hcp.runs import Stage, run_stage, stage_of
 from tftui.model.proposal import Action, Receipt, RemoteCall, Result, Verdict
 from tftui.text.safe import one_line
 
@@ -30,8 +31,8 @@ async def judge_call(receipt: Receipt, call: RemoteCall, remote: Remote) -> Verd
     if not run_id:
         return Verdict(Result.UNPROVEN, "The API did not name the run that it created")
     run = await remote.run(run_id)
-    reached, text = stage(run), f"Run {run.id} is {run.status}"
-    if action is Action.REPLAN and reached in (Stage.APPROVAL, Stage.OVERRIDE):
+    reached, text = run_stage(run), f"Run {run.id} is {run.status}"
+    if action is Action.REPLAN and reached.waits_for_person:
         return Verdict(Result.DONE, f"{text}, and waits for a person")
     if action is Action.REPLAN and run.status == "pending":
         # Behind a lock or a run that waits for approval, it would never get further by itself.
@@ -62,9 +63,9 @@ async def judge_patch(receipt: Receipt, now: HcpObject | None, seen: Sightings) 
     # The operator acknowledges none of the rest, so the annotation is the proof.
     if action is Action.WITHDRAW:
         return _shown(not now.requested_run, "run-new is cleared")
-    if action in (Action.SUSPEND, Action.FREEZE):
+    if action is Action.SUSPEND:
         return _shown(now.paused, "Paused; remote runs and agents carry on")
-    return _shown(not now.paused or action is Action.THAW, "Still paused" if now.paused else "Resumed")
+    return _shown(not now.paused, "Resumed")
 
 
 def _shown(is_so: bool, text: str) -> Verdict:
