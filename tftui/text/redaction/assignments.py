@@ -6,9 +6,12 @@ import string
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from tftui.text.redaction.judgement import Secrecy, is_distinctive, is_path, is_random, secrecy
-from tftui.text.redaction.shapes import decode_base64
-from tftui.text.redaction.spans import PLACEHOLDER, Found, after_escape, one_byte_each, pattern
+from tftui.text.patterns import pattern
+from tftui.text.redaction.blobs import decode_base64
+from tftui.text.redaction.judgement import is_distinctive, is_path, is_random
+from tftui.text.redaction.names import Secrecy, secrecy
+from tftui.text.redaction.spans import PLACEHOLDER, Found
+from tftui.text.redaction.words import after_escape, one_byte_each
 
 _KEYWORDS = ("pass", "pwd", "secret", "token", "key", "cred", "auth", "cookie", "sig", "salt", "dsn")
 _COMPOUND_KEYWORDS = ("tf_var_", "connection", "dockerconfigjson")

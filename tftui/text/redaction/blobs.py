@@ -1,11 +1,12 @@
 """Finds text that is hidden in base64, so that it can be searched like any other."""
 
+import base64
 import binascii
 import string
 from collections.abc import Iterator
 
-from tftui.text.redaction.shapes import decode_base64
-from tftui.text.redaction.spans import after_escape, one_byte_each, pattern
+from tftui.text.patterns import pattern
+from tftui.text.redaction.words import after_escape, one_byte_each
 
 _ALPHABET = string.ascii_letters + string.digits + "+/"
 _MARK_ALPHABET = bytes(ord("b" if chr(byte) in _ALPHABET else " ") for byte in range(256))
@@ -27,3 +28,13 @@ def find_blobs(text: str) -> Iterator[tuple[int, int, str]]:
         end = blob.end() if blob else start + 1
         if content := decode_base64("".join(text[start:end].split())):
             yield start, end, content
+
+
+def decode_base64(blob: str) -> str | None:
+    """The text in `blob`, or None if it is not base64 of text."""
+    body = blob.rstrip("=")
+    try:
+        text = base64.b64decode(body + "=" * (-len(body) % 4), b"-_", validate=True).decode()
+    except ValueError:
+        return None
+    return text if "".join(text[:200].split()).isprintable() else None

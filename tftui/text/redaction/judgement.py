@@ -1,59 +1,10 @@
-"""Which names announce a secret, and which values are safe to remove wherever they appear."""
+"""Which values are safe to remove wherever they appear."""
 
-from enum import IntEnum
-from functools import lru_cache
+from tftui.text.patterns import pattern
+from tftui.text.redaction.names import Secrecy, hints_at_secret, word_set
 
-from tftui.text.redaction.spans import pattern
-
-
-class Secrecy(IntEnum):
-    """What a name says about its value."""
-
-    LABEL = 0
-    """It names or describes something: `secret_name`, `region`."""
-    UNKNOWN = 1
-    POSSIBLE = 2
-    """A secret or the name of one: `secret`, `key`. The value decides."""
-    CERTAIN = 3
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_SECRET_ENDINGS = (
-    "password",
-    "passwd",
-    "passphrase",
-    "token",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-)
-_SECRET_WORDS = _words("pass pwd authorization cookie dockerconfigjson")
-_POSSIBLE_WORDS = _words(
-    "auth credential credentials creds dsn key keys passwords salt secret secrets sig signature tokens"
-)
-_SECRET_KINDS = _words(
-    """access account api app application auth client consumer encryption hmac jwt licence license master
-    oauth primary private secondary secret session shared signing storage subscription webhook"""
-)
-_PUBLIC_KINDS = _words(
-    """cache continuation existing hash host id idempotency kms kubernetes next object page partition public
-    pull range resource sort"""
-)
-_LABEL_WORDS = _words(
-    """account accessor address algorithm arn arns at audience branch bucket chart class cluster commit count
-    database db description dir domain enabled endpoint env environment error expiration expires expiry failed
-    file files fingerprint format group host hostname id identifier ids image issuer kind label length
-    location method mode module name names namespace org organization owner path policy prefix profile project
-    provider reason ref region repo repository required revision role seconds selector service sha size sku
-    source stage status suffix tag team tier time timeout ttl type uri url user username version workspace
-    zone age encryption period policies prevention strategy validity"""
-)
 # Words that fill addresses, names and error text. A value made of them is not removed by value.
-_COMMON_WORDS = _words(
+_COMMON_WORDS = word_set(
     """access account admin administrator agent api app apps argocd aws azure backend backup basic bearer
     bucket by cache central cloud cluster config controller credentials creds data database db debug
     default demo denied dev development disabled dns docker east eks empty enabled error eu example expired
@@ -67,7 +18,7 @@ _COMMON_WORDS = _words(
     the tls to tofu token true ubuntu unauthorized undefined unknown us user vault vpc web west worker
     workspace"""
 )
-_STAGES = _words("prod production staging dev development")
+_STAGES = word_set("prod production staging dev development")
 _PATH = r"(?:~|\.{1,2}|/[a-z._-]++)(?:/[a-z0-9_.-]++)*+/?"
 _HOST = r"(?:[a-z0-9-]+\.)+(?:com|net|org|io|dev|cloud|local|internal|svc|example|uk|de|fr|eu|cn)(?::\d+)?"
 _PUBLIC_VALUE = "|".join(
@@ -89,34 +40,7 @@ _REFERENCE = (
     r"[a-z0-9.-]+(?:/[a-z0-9._-]+)+(?::[\w.-]+)?"
     r'|(?:var|local|module|data|[a-z0-9]+_[a-z0-9_]+)\.[a-z_][\w.\[\]"-]*'
 )
-_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 SHORTEST_SECRET = 6
-
-
-@lru_cache(maxsize=4096)
-def secrecy(name: str) -> Secrecy:
-    """Only the last part of a dotted name counts: `db.password` is a secret, `random_password.db` not."""
-    words = [word.lower() for word in pattern(_WORD).findall(name.rpartition(".")[2])]
-    if not words:
-        return Secrecy.UNKNOWN
-    if words[:2] == ["tf", "token"] or words[-2:] in (["connection", "string"], ["secret", "string"]):
-        return Secrecy.CERTAIN
-    # `password_db` and `token_prod` are secrets; `password_file` and `token_type` are not.
-    if words[-1] in _LABEL_WORDS and not (words[-1] in ("db", "user") and words[0] == "password"):
-        return Secrecy.LABEL
-    verdict = Secrecy.POSSIBLE if words[:2] == ["tf", "var"] else Secrecy.UNKNOWN
-    for before, word in zip(["", *words], words, strict=False):
-        if before in _PUBLIC_KINDS and (word in _POSSIBLE_WORDS or word == "token"):
-            return Secrecy.LABEL
-        if word.endswith(_SECRET_ENDINGS) or (word in _SECRET_WORDS and word == words[-1]):
-            return Secrecy.CERTAIN
-        if word in ("key", "secret") and (
-            before in _SECRET_KINDS or (word == "secret" and name.isupper() and before)
-        ):
-            return Secrecy.CERTAIN
-        if word in _POSSIBLE_WORDS or word in _SECRET_WORDS or word.endswith("secret"):
-            verdict = Secrecy.POSSIBLE
-    return verdict
 
 
 def is_path(value: str) -> bool:
@@ -153,7 +77,7 @@ def _is_distinctive_name(value: str, named: Secrecy) -> bool:
         return False
     if len(words) == 1:
         return not (value.isalpha() and value[1:].islower() and len(value) < 16)
-    if len(words) > 2 and any(map(_hints_at_secret, words)):
+    if len(words) > 2 and any(map(hints_at_secret, words)):
         return True
     ordinary = 2 * sum(word in _COMMON_WORDS for word in words) >= len(words) or not _STAGES.isdisjoint(words)
     return len(value) >= 12 and not ordinary
@@ -161,10 +85,6 @@ def _is_distinctive_name(value: str, named: Secrecy) -> bool:
 
 def _is_scrambled(part: str) -> bool:
     return len(part) > 5 and not pattern(r"(?:[A-Z]?[a-z]{2,}+)++\d*|[A-Z]*\d*").fullmatch(part)
-
-
-def _hints_at_secret(word: str) -> bool:
-    return word in ("secret", "pw") or word in _SECRET_WORDS or word.endswith(_SECRET_ENDINGS)
 
 
 def is_random(word: str) -> bool:

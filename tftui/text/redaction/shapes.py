@@ -1,12 +1,13 @@
 """Secrets that show by their own form: keys, tokens, PEM blocks, credentials in URLs, dumps."""
 
-import base64
 from collections.abc import Iterator
 from itertools import pairwise
 from urllib.parse import unquote
 
-from tftui.text.redaction.judgement import Secrecy, is_distinctive, is_random
-from tftui.text.redaction.spans import Found, after_escape, pattern, starts_a_word
+from tftui.text.patterns import pattern
+from tftui.text.redaction.judgement import is_distinctive, is_random
+from tftui.text.redaction.spans import Found
+from tftui.text.redaction.words import after_escape, starts_a_word
 
 _TAIL = r"[A-Za-z0-9_-]"
 _URL_TAIL = r"[\w/@=%.~+-]"
@@ -92,20 +93,10 @@ def find_shapes(text: str) -> Iterator[Found]:
     yield from _dumps(text)
 
 
-def decode_base64(blob: str) -> str | None:
-    """The text in `blob`, or None if it is not base64 of text."""
-    body = blob.rstrip("=")
-    try:
-        text = base64.b64decode(body + "=" * (-len(body) % 4), b"-_", validate=True).decode()
-    except ValueError:
-        return None
-    return text if "".join(text[:200].split()).isprintable() else None
-
-
 def _url_credentials(text: str) -> Iterator[Found]:
     for match in pattern(_USER_INFO).finditer(text):
         user, password = match.groups()
-        if is_random(user) or (not password and is_distinctive(user, Secrecy.UNKNOWN)):
+        if is_random(user) or (not password and is_distinctive(user)):
             yield Found(*match.span(1), unquote(user))
         if password and password != "x-oauth-basic" and not pattern(r"\*+|x{3,}|\$\{.*").fullmatch(password):
             yield Found(*match.span(2), unquote(password))

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import cache
 from typing import Any
 
-from tftui.text.redaction.judgement import Secrecy, secrecy
+from tftui.text.redaction.names import Secrecy, secrecy
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 

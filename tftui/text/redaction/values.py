@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import quote, quote_plus
 
-from tftui.text.redaction.spans import Span, after_escape, one_byte_each, pattern, starts_a_word
+from tftui.text.patterns import pattern
+from tftui.text.redaction.spans import Span
+from tftui.text.redaction.words import after_escape, one_byte_each, starts_a_word
 
 _GO_ESCAPES = str.maketrans({"<": r"\u003c", ">": r"\u003e", "&": r"\u0026"})
 _URL_SAFE = str.maketrans("+/", "-_")
