@@ -2,6 +2,7 @@ import asyncio
 import json
 
 import pytest
+from msgspec import structs
 
 from tests.support.clusters import running
 from tests.support.hcp_api import refusal
@@ -207,6 +208,17 @@ async def test_a_runs_lock_is_never_broken(site):
     assert (await adapter.lock(await site.stack("edge-cdn"))).holder == "alive"
     with pytest.raises(RefusedError, match="discard or cancel"):
         await site.propose("edge-cdn", Action.UNLOCK)
+
+
+@pytest.mark.parametrize(("name", "holder"), [("edge-cdn", "alive"), ("identity", "unknown")])
+async def test_a_lock_whose_holder_is_left_out_is_the_runs_if_one_is_at_work(site, name, holder):
+    def without_holder(request):
+        answer = site.demo.api.answer(request)
+        return structs.replace(answer, body=answer.body.replace(b'"locked-by"', b'"other"'))
+
+    site.intercept = without_holder
+    adapter = await site.open(**AS_OPERATOR)
+    assert (await adapter.lock(await site.stack(name))).holder == holder
 
 
 @pytest.mark.parametrize(("own", "verb"), [(False, "/force-unlock"), (True, "/unlock")])

@@ -4,6 +4,7 @@ import time
 
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.hcp.records import Record
+from tftui.hcp.runs import run_stage
 from tftui.model.evidence import Holder, Lock
 from tftui.model.stack import Ref
 
@@ -14,7 +15,7 @@ _PER_ROUND = 20
 def lock_of(workspace: Record) -> Lock | None:
     if not workspace.flag("locked"):
         return None
-    holder = workspace.link("locked-by")
+    holder = workspace.link("locked-by") or _run_at_work(workspace)
     reason = workspace.text("locked-reason")
     proof = (f"The reason given: {reason}",) if reason else ()
     if holder is None:
@@ -32,6 +33,12 @@ def lock_of(workspace: Record) -> Lock | None:
     who = f"{holder.type.removesuffix('s')} {holder.text('username') or holder.text('name') or holder.id}"
     unknown = f"The workspace was locked by {who}. Nothing shows whether they are still at work: ask them."
     return Lock(id=holder.id, who=who, held=True, proof=(unknown, *proof))
+
+
+def _run_at_work(workspace: Record) -> Record | None:
+    """The API may leave the holder out. A run gets past `pending` only by taking the lock."""
+    run = workspace.link("current-run")
+    return run if run and run.status not in ("", "pending") and not run_stage(run).is_final else None
 
 
 class HeldRuns:
