@@ -82,7 +82,7 @@ async def test_an_interrupted_freeze_is_finished_by_running_it_again(scene, flee
 
 async def test_a_colleagues_suspension_during_a_freeze_outlasts_it(scene, fleet):
     await sweep(fleet, Action.FREEZE, "friday")
-    assert Action.SUSPEND in fleet.writer.offers(await scene.stack())
+    assert fleet.writer.offers(await scene.stack()) == {Action.SUSPEND}
     assert (await act(fleet, Action.SUSPEND)).result is Result.DONE
     await sweep(fleet, Action.THAW, "friday")
     assert await suspended(scene) == ["db", "old"]

@@ -14,8 +14,9 @@ from tftui.text.times import parse_time
 
 
 def offers(adapter: Adapter, stack: Stack) -> frozenset[Action]:
-    """Suspending a frozen object is of use: it then stays suspended after the thaw."""
-    return adapter.offers(stack) | ({Action.SUSPEND} if _thaw_would_resume(stack) else set())
+    """Only a thaw resumes a frozen object. Suspending one is of use: it then outlasts the thaw."""
+    offered = adapter.offers(stack) - ({Action.RESUME} if stack.freezes else set())
+    return offered | ({Action.SUSPEND} if _thaw_would_resume(stack) else set())
 
 
 def needs_no_proof(proposal: Proposal) -> bool:

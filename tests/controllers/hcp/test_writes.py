@@ -7,6 +7,7 @@ from msgspec import structs
 from tests.support.clusters import running
 from tests.support.hcp_api import refusal
 from tests.support.hcp_site import AS_OPERATOR
+from tftui.actions import freezing
 from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.kinds import PAUSED, RUN_NEW, RUN_TYPE, RUN_VERSION, WORKSPACE
 from tftui.demo.hcp.estate import TOKEN
@@ -184,6 +185,15 @@ async def test_resume_removes_the_pause_and_a_left_over_request_in_one_patch(sit
     (patch,) = proposal.requests
     assert patch.body["metadata"]["annotations"] == dict.fromkeys((PAUSED, RUN_NEW, RUN_TYPE, RUN_VERSION))
     assert consents(proposal) == ["allow-apply"]
+
+
+async def test_a_frozen_workspace_offers_no_resume_and_warns_that_an_approval_still_applies(site):
+    adapter = await site.open(**AS_OPERATOR)
+    await site.annotate("edge-cdn", {PAUSED: "true"})
+    assert Action.RESUME in freezing.offers(adapter, await site.stack("edge-cdn"))
+    await site.annotate("edge-cdn", {"freeze.tftui/friday": "{}"})
+    assert Action.RESUME not in freezing.offers(adapter, await site.stack("edge-cdn"))
+    assert "stops only the operator" in (await site.propose("edge-cdn", Action.APPROVE)).warnings[0]
 
 
 async def test_a_pause_that_the_operator_would_ignore_is_refused(site):

@@ -39,7 +39,9 @@ async def approve(remote: Remote, intent: Intent, plans: Plans) -> Draft:
         )
     effect = f"HCP Terraform applies exactly the plan of run {run.id}."
     call = _run_call(remote, run, "apply", intent)
-    return Draft(f"Approve {remote.subject.ref}", (call,), (effect,), needs=tuple(needs), plan=stored)
+    paused = remote.subject.paused
+    warnings = ("It is suspended, but that stops only the operator: the run applies now.",) if paused else ()
+    return Draft(f"Approve {remote.subject.ref}", (call,), (effect,), warnings, tuple(needs), stored)
 
 
 async def discard(remote: Remote, intent: Intent) -> Draft:

@@ -7,7 +7,7 @@ from tftui.controllers.runner_based.writes import approvals, passes, unlocking, 
 from tftui.controllers.runner_based.writes.draft import Draft
 from tftui.errors import RefusedError
 from tftui.model.proposal import Action, Proposal
-from tftui.model.stack import Flag, Phase, Stack
+from tftui.model.stack import Phase, Stack
 
 _WRITES: dict[Action, tuple[str, Callable[[Draft], Awaitable[None]]]] = {
     Action.APPROVE: ("Approve the plan of", approvals.approve),
@@ -32,7 +32,7 @@ def offers(obj: TerraformObject, stack: Stack) -> frozenset[Action]:
         Action.REPLAN: active and obj.spec.approve_plan != "disable",
         Action.RECONCILE: active,
         Action.SUSPEND: active,
-        Action.RESUME: not active and not stack.has(Flag.FROZEN),
+        Action.RESUME: not active,
         Action.WITHDRAW: bool(obj.approval_id),
         Action.UNLOCK: stack.has(Phase.LOCKED),
         Action.RESET_UNLOCK: obj.has_unlock_fields,
