@@ -12,6 +12,7 @@ from tests.support.hand_built import (
     terraform,
 )
 from tftui.errors import RefusedError
+from tftui.kube.errors import ForbiddenError
 from tftui.kube.resources import PODS
 from tftui.model.proposal import Action, Consent, Intent
 
@@ -68,6 +69,30 @@ async def test_a_destroy_that_is_under_way_is_not_cut_short(scene, kind):
     scene.put(deleting(FINALIZERS[kind], ready=progressing("Applying")), (PODS, runner()))
     with pytest.raises(RefusedError, match="would be killed"):
         await prepare(scene.bench, Action.UNSTICK)
+
+
+async def test_a_destroy_whose_runner_cannot_be_seen_is_cut_short_only_with_a_warning(scene, kind):
+    scene.put(deleting(FINALIZERS[kind], ready=progressing("Applying")), (PODS, runner()))
+    scene.cluster.deny("list", PODS)
+    assert "no runner Pod can be seen" in (await prepare(scene.bench, Action.UNSTICK)).warnings[0]
+
+
+async def test_a_dependant_is_not_simply_called_gone_if_other_namespaces_are_out_of_sight(
+    scene, kind, monkeypatch
+):
+    scene.put(deleting(FINALIZERS[kind], DEPENDANT_FINALIZERS[kind] + "app"))
+    stack, list_page = await scene.stack(), scene.cluster.list_page
+    assert (await scene.bench.writer.prepare(stack, Intent(Action.UNSTICK))).warnings == ()
+
+    async def only_in_a_namespace(query, **options):
+        if query.namespace is None:
+            raise ForbiddenError("not at the cluster scope", 403)
+        return await list_page(query, **options)
+
+    monkeypatch.setattr(scene.cluster, "list_page", only_in_a_namespace)
+    (warning,) = (await scene.bench.writer.prepare(stack, Intent(Action.UNSTICK))).warnings
+    assert "a dependant may exist in another" in warning
+    assert any(warning in step.text for step in (await scene.bench.causes.explain(stack)).findings[0].next)
 
 
 async def test_the_finalizer_of_a_vanished_dependant_goes_first_and_the_controller_finishes(

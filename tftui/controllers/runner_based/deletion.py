@@ -17,12 +17,26 @@ _LISTED_LEAKS = 20
 
 async def _named(cluster: Cluster, obj: TerraformObject, name: str, namespace: str) -> list[TerraformObject]:
     """Objects of this name anywhere, since a dependant's finalizer does not hold its namespace."""
-    resource, fields = obj.dialect.resource, f"metadata.name={name}"
     try:
-        page = await cluster.list_page(Query(resource, fields=fields))
+        return await _named_in(cluster, obj, name, None)
     except ForbiddenError:
-        page = await cluster.list_page(Query(resource, namespace, fields=fields))
+        return await _named_in(cluster, obj, name, namespace)
+
+
+async def _named_in(
+    cluster: Cluster, obj: TerraformObject, name: str, namespace: str | None
+) -> list[TerraformObject]:
+    page = await cluster.list_page(Query(obj.dialect.resource, namespace, fields=f"metadata.name={name}"))
     return [TerraformObject(obj.dialect, raw) for raw in page.items]
+
+
+async def doubt_about_dependants(cluster: Cluster, obj: TerraformObject) -> str:
+    """Empty if `dependants` could look in every namespace."""
+    try:
+        await _named_in(cluster, obj, obj.ref.name, None)
+    except ForbiddenError:
+        return f"Only namespace {obj.ref.namespace} could be searched, so a dependant may exist in another."
+    return ""
 
 
 async def dependants(cluster: Cluster, obj: TerraformObject) -> tuple[list[Ref], list[str]]:
@@ -51,9 +65,8 @@ async def blockers(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
         )
     if vanished:
         text = f"a finalizer waits for {', '.join(vanished)}, which no longer depends on it"
-        found.append(
-            _blocked(text, "Unstick it: only that finalizer is removed, and the controller goes on.")
-        )
+        step = "Unstick it: only that finalizer is removed, and the controller goes on."
+        found.append(_blocked(text, f"{await doubt_about_dependants(cluster, obj)} {step}".lstrip()))
     ours = (obj.dialect.finalizer, obj.dialect.dependant_finalizer)
     if foreign := [name for name in obj.metadata.finalizers if not name.startswith(ours)]:
         text = f"the finalizer {', '.join(foreign)} belongs to another controller"

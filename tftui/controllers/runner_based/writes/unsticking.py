@@ -18,7 +18,11 @@ async def unstick(draft: Draft) -> None:
         raise RefusedError(f"{obj.ref} is still needed by {', '.join(map(str, living))}. Delete that first.")
     if draft.pods and draft.in_flight and not any(map(pod_trouble, draft.pods)):
         raise RefusedError(f"The runner of {obj.ref} is at work, and would be killed. Wait for it to end.")
+    if draft.in_flight and not draft.pods:
+        draft.warn("Its status shows a run, but no runner Pod can be seen. One that is at work is killed.")
     if vanished:
+        if doubt := await deletion.doubt_about_dependants(draft.cluster, obj):
+            draft.warn(doubt)
         _drop_stale_finalizers(draft, {obj.dialect.dependant_finalizer + name for name in vanished})
     else:
         await _drop_own_finalizer(draft)
