@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 
 from msgspec import Struct, structs
 
@@ -15,6 +16,9 @@ from tftui.model.evidence import Install, Pod
 from tftui.model.stack import Observation
 from tftui.settings import ControllerLocation
 from tftui.text.safe import clean
+
+GO_TRUE = ("1", "t", "T", "true", "TRUE", "True")
+GO_FALSE = ("0", "f", "F", "false", "FALSE", "False")
 
 _VARIABLE = re.compile(r"\$\((\w+)\)")
 
@@ -87,6 +91,7 @@ def _read(document: Document, signature: Signature, matched_by: str, named: str)
         return None
     by_name = [container for container in containers if container.get("name") in signature.containers]
     container = (own or by_name or containers)[0]
+    # Late, as its rules are not needed for the first rows.
     from tftui.text.redaction import Redactor
 
     redactor = Redactor()
@@ -138,17 +143,20 @@ def read_replica(document: Document, install: Install) -> Pod | None:
     return None if "branch-planner" in pod.name else pod
 
 
-def argument(install: Install | None, flag: str, default: str = "") -> str:
-    """The value of `--flag=value` or `--flag value`; `true` for a bare flag."""
-    arguments = install.arguments if install else ()
-    for index, text in enumerate(arguments):
-        name, equals, value = text.partition("=")
-        if name == flag:
-            following = arguments[index + 1 : index + 2]
-            if equals:
-                return value
-            return following[0] if following and not following[0].startswith("-") else "true"
-    return default
+def flag_values(install: Install, flag: str) -> list[str]:
+    """Each value of `--flag=value` or `--flag value`, and `true` for a bare flag. Go also takes one dash."""
+    values = []
+    for word, following in pairwise((*install.arguments, "-")):
+        name, equals, value = word.partition("=")
+        if name in (flag, flag[1:]):
+            values.append(value if equals else "true" if following.startswith("-") else following)
+    return values
+
+
+def flag_value(install: Install | None, flag: str) -> str:
+    """The last one counts. Empty if there is none."""
+    values = flag_values(install, flag) if install else []
+    return values[-1] if values else ""
 
 
 def install_health(title: str, install: Install | None) -> Observation:

@@ -11,7 +11,7 @@ from tftui.controllers.hcp.passes import UNAUTHORIZED, Pass
 from tftui.controllers.hcp.sightings import Sightings
 from tftui.controllers.hcp.summary import failed_pass
 from tftui.controllers.hcp.token_checks import creation_request, reachability, try_token
-from tftui.controllers.install import install_health
+from tftui.controllers.install import GO_FALSE, GO_TRUE, install_health
 from tftui.errors import TftuiError
 from tftui.hcp.address import HOSTED
 from tftui.hcp.client import Client
@@ -26,7 +26,7 @@ _LOCAL_CAUSES = ("hcp-spec-invalid", "hcp-token-missing")
 """Failures that come before the operator asks the API anything."""
 _SELF_EXPLAINING = (*_LOCAL_CAUSES, "hcp-name-taken", "hcp-reference-missing")
 _SET_ADDRESS = "If the token is Terraform Enterprise's, set the Helm value operator.tfeAddress to its URL."
-_VALID_SWITCHES = ("", "1", "t", "T", "true", "TRUE", "True", "0", "f", "F", "false", "FALSE", "False")
+_VALID_SWITCHES = ("", *GO_TRUE, *GO_FALSE)
 _TESTED_BY_DOCTOR = 10
 
 

@@ -1,9 +1,8 @@
 """The operator as installed: how to know it, and what its Pod spec says."""
 
 import re
-from itertools import pairwise
 
-from tftui.controllers.install import Signature
+from tftui.controllers.install import Signature, flag_values
 from tftui.kube.cluster import Document
 from tftui.model.evidence import Install
 
@@ -42,8 +41,7 @@ def configured_address(install: Install) -> tuple[str, str] | None:
 
 def watched_namespaces(install: Install) -> list[str]:
     """Empty means all."""
-    words = [word for argument in install.arguments for word in argument.split("=", 1)]
-    return [value for flag, value in pairwise(words) if flag.lstrip("-") == "namespace"]
+    return flag_values(install, "--namespace")
 
 
 def knows_pause(install: Install | None) -> bool:

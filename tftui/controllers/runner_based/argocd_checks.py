@@ -1,7 +1,7 @@
 """Checks that Argo CD itself knows about Terraform objects."""
 
 from tftui.controllers.checks import checked
-from tftui.controllers.install import argument
+from tftui.controllers.install import flag_value
 from tftui.controllers.lookups import Lookups
 from tftui.kube.cluster import Document, Query
 from tftui.kube.documents import dig, find
@@ -14,7 +14,7 @@ _SUBJECT = "Argo CD integration"
 
 @checked(_SUBJECT)
 async def integration(lookups: Lookups, install: Install | None) -> list[Observation]:
-    namespace = argument(install, "--argocd-namespace") or "argocd"
+    namespace = flag_value(install, "--argocd-namespace") or "argocd"
     settings = await find(lookups.cluster, CONFIG_MAPS, namespace, "argocd-cm")
     if settings is None:
         return [

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from tftui.controllers.checks import checked
-from tftui.controllers.install import argument, install_health
+from tftui.controllers.install import GO_FALSE, flag_value, install_health
 from tftui.controllers.load_balancers import pending_load_balancers
 from tftui.controllers.lookups import Lookups
 from tftui.controllers.pods import pod_trouble
@@ -139,7 +139,7 @@ def _any_failed(checks: Sequence[Observation]) -> bool:
 
 
 def _ignored(install: Install | None, namespaces: Sequence[str]) -> list[Observation]:
-    if install is None or argument(install, "--watch-all-namespaces", "true") == "true":
+    if install is None or flag_value(install, "--watch-all-namespaces") not in GO_FALSE:
         return []
     text = f"The controller watches only {install.namespace} (--watch-all-namespaces=false), not "
     return [
