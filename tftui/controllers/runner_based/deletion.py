@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from tftui.controllers.fields import mappings_at
-from tftui.controllers.runner_based.locks import state_suffix
+from tftui.controllers.runner_based.locks import state_secret
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.kube.cluster import Cluster, Query
 from tftui.kube.errors import ForbiddenError
@@ -105,8 +105,8 @@ def leaks(obj: TerraformObject) -> list[str]:
     what = f"{plural(len(entries), 'resource')}:" if entries else "Whatever it manages (it has no inventory)."
     destroys = obj.spec.destroy_resources_on_deletion
     lead = "The destroy is skipped, which leaks" if destroys else "Nothing is destroyed. Left unmanaged"
-    suffix = state_suffix(obj)
-    state = f"Secret tfstate-{obj.workspace}-{suffix}" if suffix else "its backend"
+    secret = state_secret(obj)
+    state = f"Secret {secret}" if secret else "its backend"
     return [
         "\n  ".join((f"{lead}: {what}", *listed)),
         f"The state stays in {state}. Stored plans and the outputs Secret are deleted with the object.",

@@ -2,7 +2,7 @@
 
 from tftui.controllers.adapter import Detail
 from tftui.controllers.fields import mapping_at, mappings_at, text_at, texts_at
-from tftui.controllers.runner_based.locks import state_suffix
+from tftui.controllers.runner_based.locks import state_secret, state_suffix
 from tftui.controllers.runner_based.sources import source_name
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.errors import RefusedError
@@ -47,8 +47,8 @@ def _inline_source(spec: Document) -> str:
 
 
 def _backend(obj: TerraformObject) -> str:
-    if suffix := state_suffix(obj):
-        return f"kubernetes, Secret tfstate-{obj.workspace}-{suffix}"
+    if secret := state_secret(obj):
+        return f"kubernetes, Secret {secret}"
     if organization := text_at(obj.document, "spec", "cloud", "organization"):
         return f"cloud, organization {organization}"
     custom = text_at(obj.document, "spec", "backendConfig", "customConfiguration")

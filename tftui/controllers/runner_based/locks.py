@@ -29,6 +29,12 @@ def state_suffix(obj: TerraformObject) -> str | None:
     return one_line(text_at(backend, "secretSuffix")) or obj.ref.name
 
 
+def state_secret(obj: TerraformObject) -> str:
+    """The name of the Secret that holds the state. Empty if the state is somewhere else."""
+    suffix = state_suffix(obj)
+    return f"tfstate-{obj.workspace}-{suffix}" if suffix else ""
+
+
 async def find_lock(cluster: Cluster, obj: TerraformObject, error: str) -> Lock | None:
     """`error` is the last failure's text, which holds the lock's details on any backend."""
     proof: list[str] = []
@@ -77,11 +83,11 @@ async def failed_unlock(cluster: Cluster, obj: TerraformObject, since: datetime)
 
 async def _lease(cluster: Cluster, obj: TerraformObject, proof: list[str]) -> tuple[Document | None, bool]:
     """The Lease, and whether it tells the truth about this lock."""
-    suffix = state_suffix(obj)
-    if suffix is None:
+    secret = state_secret(obj)
+    if not secret:
         proof.append("The state is not in this cluster, so the lock is known only from the last error.")
         return None, False
-    name = f"lock-tfstate-{obj.workspace}-{suffix}"
+    name = f"lock-{secret}"
     try:
         lease = await find(cluster, LEASES, obj.ref.namespace, name)
     except ForbiddenError as error:
