@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from tftui.hcp.errors import HcpError
+from tftui.hcp.errors import HcpError, UntrustedAddressError
 from tftui.text.safe import one_line
 
 # Stricter than a URL parser, so that the host which is judged is the host which is dialled.
@@ -50,3 +50,8 @@ def parse_address(text: str) -> Address:
 def parse_named_address(text: str) -> Address:
     """What a user types, where a bare host means HTTPS."""
     return parse_address(text if "://" in text else f"https://{text.strip()}")
+
+
+def require_https(address: Address) -> None:
+    if address.scheme != "https":
+        raise UntrustedAddressError(f"No token is sent to {address}: tokens travel over HTTPS only")

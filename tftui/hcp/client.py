@@ -12,7 +12,7 @@ import msgspec
 from tftui import __version__
 from tftui.cache import Cache
 from tftui.errors import OutcomeUnknownError, RefusedError
-from tftui.hcp.address import Address
+from tftui.hcp.address import Address, require_https
 from tftui.hcp.credentials import Token
 from tftui.hcp.errors import (
     ApiError,
@@ -55,8 +55,8 @@ class Client:
         read_only: bool = False,
     ) -> None:
         """The caller applies the token rule. Without a token only `ping` is of use."""
-        if token and address.scheme != "https":
-            raise UntrustedAddressError(f"No token is sent to {address}: tokens travel over HTTPS only")
+        if token:
+            require_https(address)
         self.address = address
         self.token = token
         self._transport = transport

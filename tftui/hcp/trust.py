@@ -6,7 +6,7 @@ alone never earns a token.
 
 from collections.abc import Collection, Mapping
 
-from tftui.hcp.address import HOSTED, Address
+from tftui.hcp.address import HOSTED, Address, require_https
 from tftui.hcp.credentials import Token, helper_token, stored_token, variable_for
 from tftui.hcp.errors import NoTokenError, UntrustedAddressError
 
@@ -19,23 +19,24 @@ class TokenRule:
 
     def require_trust(self, address: Address) -> None:
         """Raise unless a token that belongs to no host in particular may go to `address`."""
-        _require_https(address)
+        require_https(address)
         if not (address == HOSTED or address in self.named or stored_token(address.host, self._environ)):
             raise _not_named(address, "the operator's token")
 
     def personal_token(self, address: Address) -> Token:
         """The user's own token for `address`. May block on a credentials helper."""
         named = address in self.named
+        unbound = self._environ.get("TFE_TOKEN", "").strip()
         token = stored_token(address.host, self._environ)
         if token is None and named:
             # A variable's name cannot hold a port, and the user has vouched for this one.
             token = stored_token(address.name, self._environ)
-        if token is None and (unbound := self._environ.get("TFE_TOKEN", "").strip()) and named:
+        if token is None and unbound and named:
             token = Token(unbound, "TFE_TOKEN")
         if token is None and (named or address == HOSTED):
             token = helper_token(address.host, self._environ)
-        if token is None and self._environ.get("TFE_TOKEN", "").strip():
-            _require_https(address)
+        if token is None and unbound:
+            require_https(address)
             raise _not_named(address, "TFE_TOKEN")
         if token is None:
             raise NoTokenError(
@@ -43,13 +44,8 @@ class TokenRule:
                 f"{variable_for(address.name)}, set TFE_TOKEN and pass --hcp-address {address}, "
                 "or pass --use-operator-token."
             )
-        _require_https(address)
+        require_https(address)
         return token
-
-
-def _require_https(address: Address) -> None:
-    if address.scheme != "https":
-        raise UntrustedAddressError(f"No token is sent to {address}: tokens travel over HTTPS only")
 
 
 def _not_named(address: Address, what: str) -> UntrustedAddressError:
