@@ -156,6 +156,16 @@ async def test_a_redirect_gets_no_token_and_its_url_stays_out_of_errors_and_logs
         assert server.api.signature not in str(caught.value) + caplog.text
 
 
+async def test_a_redirect_to_what_is_not_a_url_is_a_clear_error(connect, server):
+    server.fail(Response(307, {"location": "https://[signed"}))
+    for read in (
+        connect().download("/plans/plan-1/json-output-redacted"),
+        connect().fetch_signed(server.url),
+    ):
+        with pytest.raises(ApiError, match=r"not a URL$"):
+            await read
+
+
 async def test_a_private_ca_must_be_named(connect, server):
     with pytest.raises(UnreachableError, match=r"certificate is not trusted.*SSL_CERT_FILE"):
         await connect(SSL_CERT_FILE="").ping()

@@ -115,7 +115,7 @@ class Client:
         """A JSON file that the API serves itself or redirects to. None while it is not ready."""
         response = await self._get(path, {}, accept="application/json")
         if response.status in _REDIRECTS:
-            return await self.fetch_signed(urljoin(self.address.api + path, response.headers.get("location")))
+            return await self.fetch_signed(self._redirect(self.address.api + path, response))
         if response.status >= 300 or _is_html(response):
             raise self._failure(response, path)
         return None if response.status == 204 else response.body
@@ -130,7 +130,7 @@ class Client:
                 raise UnreachableError(f"{store} cannot be reached: {_URL.sub('', str(error))}") from None
             if response.status not in _REDIRECTS:
                 break
-            url = urljoin(url, response.headers.get("location"))
+            url = self._redirect(url, response)
         if response.status >= 300:
             raise ApiError(f"{store} answered HTTP {response.status}", response.status)
         return response.body
@@ -198,6 +198,12 @@ class Client:
         except UnreachableError as error:
             what = "gave no answer" if error.maybe_sent else "cannot be reached"
             raise UnreachableError(f"{self.address} {what}: {error}", maybe_sent=error.maybe_sent) from None
+
+    def _redirect(self, url: str, response: Response) -> str:
+        try:
+            return urljoin(url, response.headers.get("location"))
+        except ValueError:
+            raise ApiError(f"{self.address.host} redirects to what is not a URL", response.status) from None
 
     def _headers(self, accept: str) -> dict[str, str]:
         bearer = {"Authorization": f"Bearer {self.token.value}"} if self.token else {}
