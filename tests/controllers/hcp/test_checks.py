@@ -275,6 +275,15 @@ async def test_a_destroy_run_is_read_from_the_api(site, name, words):
     assert words in (await adapter.examine(await site.stack(name)))[-1].text
 
 
+async def test_a_deletion_is_still_explained_when_its_workspace_is_out_of_sight(site):
+    await site.edit("edge-cdn", {"spec": {"deletionPolicy": "soft"}})
+    await site.cluster.delete(WORKSPACE.resource, "tfe", "edge-cdn")
+    site.now += timedelta(minutes=5)
+    site.intercept = lambda request: refusal(404) if "/workspaces/" in request.url else None
+    adapter = await site.open(**AS_OPERATOR)
+    assert "waits until it is empty" in (await adapter.examine(await site.stack("edge-cdn")))[-1].text
+
+
 async def test_examining_many_objects_tests_their_one_token_once(site):
     for number in range(30):
         site.add(PROJECT, f"p{number}", status={"id": next(iter(site.service.projects))})

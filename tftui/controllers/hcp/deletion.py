@@ -1,9 +1,12 @@
 """What keeps an object from being deleted, and what is left behind if its finalizer is taken away."""
 
+from contextlib import suppress
+
 from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.controllers.hcp.passes import Pass
 from tftui.controllers.hcp.remote import Remote
+from tftui.hcp.errors import HcpError
 from tftui.hcp.runs import Stage, run_stage
 from tftui.model.stack import Observation
 from tftui.text.safe import one_line
@@ -28,9 +31,11 @@ _REMOTE_NOUNS = {
 
 
 async def explain_deletion(subject: HcpObject, failure: Pass | None, remote: Remote | None) -> Observation:
-    why, step = (
-        _from_cluster(subject, failure) or await _from_api(subject, remote) or _guess(subject, failure)
-    )
+    known = _from_cluster(subject, failure)
+    # The deletion is blocked all the same, so an API that does not answer leaves the guess.
+    with suppress(HcpError):
+        known = known or await _from_api(subject, remote)
+    why, step = known or _guess(subject, failure)
     text = f"Deletion is blocked: {why}"
     return Observation("deletion", False, text, "deletion-blocked", failure.quote if failure else "", (step,))
 
