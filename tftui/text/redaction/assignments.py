@@ -13,8 +13,10 @@ from tftui.text.redaction.names import Secrecy, secrecy
 from tftui.text.redaction.spans import PLACEHOLDER, Found
 from tftui.text.redaction.words import after_escape, one_byte_each
 
-_KEYWORDS = ("pass", "pwd", "secret", "token", "key", "cred", "auth", "cookie", "sig", "salt", "dsn")
-_COMPOUND_KEYWORDS = ("tf_var_", "connection", "dockerconfigjson")
+_KEYWORDS = (
+    *("pass", "pwd", "secret", "token", "key", "cred", "auth", "cookie", "sig", "salt", "dsn"),
+    *("tf_var_", "connection", "dockerconfigjson"),
+)
 
 _GAP = r"(?:[ \t]|\x1b\[[\d;]{0,12}m){0,80}+"
 _QUOTE = r"""(?:\\{0,15}+["'])"""
@@ -60,12 +62,10 @@ _LONGEST_BLOCK = 400
 
 def find_assignments(text: str) -> Iterator[Found]:
     lowered = one_byte_each(text).lower().decode()
-    matches = {
-        match.start("name_end"): match
-        for keyword in _KEYWORDS + _COMPOUND_KEYWORDS
-        if keyword in lowered
-        for match in pattern(keyword + _ASSIGNED).finditer(lowered)
-    }
+    matches = {}
+    for keyword in _KEYWORDS:
+        if keyword in lowered:
+            matches |= _assignments_after(keyword, lowered)
     done = 0
     for name_end in sorted(matches):
         match, before = matches[name_end], text[max(0, name_end - 100) : name_end]
@@ -74,6 +74,16 @@ def find_assignments(text: str) -> Iterator[Found]:
             for found in _Assignment(text, name_end - len(name), match).secrets():
                 done = max(done, found.end)
                 yield found
+
+
+def _assignments_after(keyword: str, lowered: str) -> dict[int, re.Match[str]]:
+    """By where the name ends. One pattern serves all keywords, because it is slow to compile."""
+    matches, assigned, end = {}, pattern(_ASSIGNED).match, 0
+    while (start := lowered.find(keyword, end)) >= 0:
+        if match := assigned(lowered, start + len(keyword)):
+            matches[match.start("name_end")] = match
+        end = match.end() if match else start + 1
+    return matches
 
 
 def _is_worth_reading(text: str, name: str, match: re.Match[str]) -> bool:

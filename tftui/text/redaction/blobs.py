@@ -4,6 +4,7 @@ import base64
 import binascii
 import string
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tftui.text.patterns import pattern
 from tftui.text.redaction.words import after_escape, one_byte_each
@@ -15,8 +16,13 @@ _SHORTEST = b"b" * 28
 _BLOB = r"(?:(?:[\w+/]{64}|[\w+/]{76})\n *+(?=[\w+/=]++(?:\n|\Z)))*+[\w+/-]*+={0,2}"
 
 
-def find_blobs(text: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and content of each."""
+class Blob(NamedTuple):
+    start: int
+    end: int
+    content: str
+
+
+def find_blobs(text: str) -> Iterator[Blob]:
     marks, end = one_byte_each(text + " ").translate(_MARK_ALPHABET), 0
     while (start := marks.find(_SHORTEST, end)) >= 0:
         start = after_escape(text, start)
@@ -27,7 +33,7 @@ def find_blobs(text: str) -> Iterator[tuple[int, int, str]]:
         blob = pattern(_BLOB).match(text, start)
         end = blob.end() if blob else start + 1
         if content := decode_base64("".join(text[start:end].split())):
-            yield start, end, content
+            yield Blob(start, end, content)
 
 
 def decode_base64(blob: str) -> str | None:

@@ -28,7 +28,7 @@ class Memory:
         value = value.strip()
         if "[redacted:" in value:
             return
-        if len(value) <= LONGEST_VALUE and is_distinctive(value, secrecy(name)):
+        if value in self._known or (len(value) <= LONGEST_VALUE and is_distinctive(value, secrecy(name))):
             self._known.add(value, self.placeholder(value))
         if "\n" in value:
             # Logs indent, prefix and cut a block, so each of its generated lines is searched for too.

@@ -1,23 +1,23 @@
 """Redacts texts and objects with one memory, so that a secret that one gives away leaves them all."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from tftui.text.patterns import pattern
-from tftui.text.redaction.assignments import find_assignments
-from tftui.text.redaction.blobs import decode_base64, find_blobs
+from tftui.text.redaction.blobs import decode_base64
+from tftui.text.redaction.clues import Clues, find_clues
 from tftui.text.redaction.fields import learn_masked, mask_url
 from tftui.text.redaction.judgement import SHORTEST_SECRET
 from tftui.text.redaction.memory import Memory
-from tftui.text.redaction.shapes import find_shapes
-from tftui.text.redaction.spans import Found, Span, is_redacted, replace
-from tftui.text.redaction.structure import Role, last_applied, walk
+from tftui.text.redaction.spans import Span, is_redacted, replace
+from tftui.text.redaction.structure import Role, last_applied, walk, with_replacements
 
-_SHORTEST_SHAPE = 15
 _DEEPEST_ENCODING = 2
+_Texts = dict[str, bool]
+"""The free texts of an object, each with whether it holds a clue."""
 
 
 class Redactor:
@@ -40,11 +40,12 @@ class Redactor:
         self._memory.learn(value)
 
     def learn_text(self, text: str) -> None:
-        self._discover(text)
+        if clues := find_clues(text):
+            self._follow(clues, 0)
 
     def learn_document(self, obj: dict[str, Any], paths: tuple[str, ...]) -> None:
         """What `document` would mask is from now on masked in any text."""
-        walk(obj, paths, partial(self._learn_leaf, paths))
+        walk(obj, paths, partial(self._visit, paths, {}))
 
     def text(self, text: str) -> str:
         """The same lines, without their secrets."""
@@ -66,57 +67,56 @@ class Redactor:
         loses only its user info and query.
         """
         paths = tuple(paths)
-        self.learn_document(obj, paths)
-        return walk(obj, paths, self._mask_leaf)
+        texts: _Texts = {}
+        copy = walk(obj, paths, partial(self._visit, paths, texts))
+        # Free text waits until all is learnt. Most holds no secret, which one search of it all shows.
+        holds_known = self._memory.find("\n".join(texts))
+        suspects = texts if holds_known else [text for text, has_clues in texts.items() if has_clues]
+        changed = {text: masked for text in suspects if (masked := self.text(text)) != text}
+        return with_replacements(copy, changed) if changed else copy
 
     def _spans(self, text: str, depth: int = 0) -> list[Span]:
-        return self._discover(text, depth) + self._memory.find(text)
+        clues = find_clues(text)
+        return (self._follow(clues, depth) if clues else []) + self._memory.find(text)
 
-    def _discover(self, text: str, depth: int = 0) -> list[Span]:
-        """Secrets that give themselves away by shape or by name. Each is learnt."""
-        if len(text) < _SHORTEST_SHAPE and text.replace("-", "").isalnum():
-            return []  # Most keys and values of an object.
+    def _follow(self, clues: Clues, depth: int) -> list[Span]:
+        """Where the secrets are that give themselves away by shape or by name. Each is learnt."""
         spans, seen = [], dict[tuple[str, str], str]()
-        for found in self._found(text):
-            if (placeholder := seen.get((found.value, found.name))) is None:
-                placeholder = seen[found.value, found.name] = self._memory.placeholder(found.value)
-                if found.name:
-                    self._memory.learn(found.value, found.name)
-            spans.append(Span(found.start, found.end, placeholder))
+        for start, end, value, name in clues.secrets:
+            if (placeholder := seen.get((value, name))) is None:
+                placeholder = seen[value, name] = self._memory.placeholder(value)
+                if name:
+                    self._memory.learn(value, name)
+            spans.append(Span(start, end, placeholder))
         if depth < _DEEPEST_ENCODING:
-            for start, end, content in find_blobs(text):
+            for start, end, content in clues.blobs:
                 if inside := self._spans(content, depth + 1):
                     spans.append(Span(start, end, inside[0].placeholder))
         return spans
 
-    def _found(self, text: str) -> Iterator[Found]:
-        for found in chain(find_shapes(text), find_assignments(text)):
-            if not is_redacted(text[found.start : found.end]):
-                yield found
+    def _visit(self, paths: tuple[str, ...], texts: _Texts, leaf: Any, role: Role, name: str) -> Any:
+        """Learns from a leaf, and masks what its role asks for. What is left to read goes into `texts`."""
+        if role is not Role.TEXT:
+            leaf = self._by_role(paths, leaf, role, name)
+        if role < Role.MASKED and isinstance(leaf, str) and leaf not in texts:
+            if clues := find_clues(leaf):
+                self._follow(clues, 0)
+            texts[leaf] = clues is not None
+        return leaf
 
-    def _learn_leaf(self, paths: tuple[str, ...], leaf: Any, role: Role, name: str) -> None:
+    def _by_role(self, paths: tuple[str, ...], leaf: Any, role: Role, name: str) -> Any:
+        if leaf is None:
+            return None
         if role is Role.DROPPED:
-            walk(last_applied(leaf), paths, partial(self._learn_leaf, paths))
-        if leaf is None or isinstance(leaf, bool):
-            return
-        value = _plain(leaf, role)
+            self.learn_document(last_applied(leaf), paths)
+        value = (role is Role.ENCODED and decode_base64(str(leaf))) or str(leaf)
         self.learn_text(value)
         if role is Role.NAME:
             self.keep(value, *pattern(r"[@:/]").split(value))
-        elif role is Role.URL:
-            mask_url(self._memory, value)
+        elif role is Role.URL and isinstance(leaf, str):
+            return mask_url(self._memory, leaf)
         elif role in (Role.MASKED, Role.ENCODED):
-            learn_masked(self._memory, value, name)
-
-    def _mask_leaf(self, leaf: Any, role: Role, name: str) -> Any:
-        if leaf is None or role is Role.DROPPED:
-            return None
-        if role in (Role.MASKED, Role.ENCODED):
-            return leaf if is_redacted(str(leaf)) else self._memory.placeholder(_plain(leaf, role))
-        if not isinstance(leaf, str):
-            return leaf
-        return self.text(mask_url(self._memory, leaf) if role is Role.URL else leaf)
-
-
-def _plain(leaf: object, role: Role) -> str:
-    return (role is Role.ENCODED and decode_base64(str(leaf))) or str(leaf)
+            if not isinstance(leaf, bool):
+                learn_masked(self._memory, value, name)
+            return leaf if is_redacted(str(leaf)) else self._memory.placeholder(value)
+        return leaf

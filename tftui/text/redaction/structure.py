@@ -1,9 +1,9 @@
 """Which strings of a Kubernetes object are masked whole, which are URLs, and which are free text."""
 
 import json
-from collections.abc import Callable, Iterable
-from enum import Enum, auto
-from functools import cache
+from collections.abc import Callable, Mapping
+from enum import IntEnum, auto
+from functools import cache, lru_cache
 from typing import Any
 
 from tftui.text.redaction.names import Secrecy, secrecy
@@ -11,7 +11,9 @@ from tftui.text.redaction.names import Secrecy, secrecy
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
-class Role(Enum):
+class Role(IntEnum):
+    """Where two apply, the later one holds."""
+
     TEXT = auto()
     NAME = auto()
     """Free text that names something, and so must survive in other text."""
@@ -24,10 +26,11 @@ class Role(Enum):
 
 Visit = Callable[[Any, Role, str], Any]
 """Gets a leaf, its role and the name that it goes by; returns what takes its place."""
-_Rule = tuple[tuple[str, ...], Role]
 
 _DEEPEST = 100
 _CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
+_POD_SPEC_LISTS = frozenset((*_CONTAINER_LISTS, "volumes"))
+_IMPLYING_KEYS = _POD_SPEC_LISTS | {"kind", "env", "spec"}
 _POD_SPEC_PATHS = (
     *(f"{kind}.{field}" for kind in _CONTAINER_LISTS for field in ("command", "args")),
     "volumes.csi.volumeAttributes",
@@ -35,11 +38,29 @@ _POD_SPEC_PATHS = (
 )
 
 
-def walk(document: dict[str, Any], paths: Iterable[str], visit: Visit) -> dict[str, Any]:
+class _Place:
+    """A node in a tree of paths: the role of a path that ends here, and the keys by which others go on."""
+
+    def __init__(self) -> None:
+        self.role: Role | None = None
+        self.below: dict[str, _Place] = {}
+
+
+def walk(document: dict[str, Any], paths: tuple[str, ...], visit: Visit) -> dict[str, Any]:
     """A copy made of what `visit` returns, without managed fields and the last applied configuration."""
-    rules = [_parse(path) for path in paths]
-    copy: dict[str, Any] = _walk(document, rules, Role.TEXT, "", visit, 0)
+    copy: dict[str, Any] = _walk(document, [_tree(*paths)], Role.TEXT, "", visit, 0)
     return copy
+
+
+def with_replacements(node: Any, replacements: Mapping[str, str]) -> Any:
+    """A copy of what `walk` returned, with whole keys and strings replaced."""
+    if isinstance(node, dict):
+        return {
+            replacements.get(key, key): with_replacements(child, replacements) for key, child in node.items()
+        }
+    if isinstance(node, list):
+        return [with_replacements(item, replacements) for item in node]
+    return replacements.get(node, node) if isinstance(node, str) else node
 
 
 def last_applied(value: object) -> dict[str, Any]:
@@ -51,75 +72,84 @@ def last_applied(value: object) -> dict[str, Any]:
 
 
 @cache
-def _parse(path: str, role: Role = Role.MASKED) -> _Rule:
-    steps = tuple(path.removeprefix("url:").replace("[]", "").split("."))
-    return steps, Role.URL if path.startswith("url:") else role
+def _tree(*paths: str, role: Role = Role.MASKED) -> _Place:
+    root = _Place()
+    for path in paths:
+        place = root
+        for step in path.removeprefix("url:").replace("[]", "").split("."):
+            place = place.below.setdefault(step, _Place())
+        place.role = max(place.role or Role.TEXT, Role.URL if path.startswith("url:") else role)
+    return root
 
 
-def _walk(node: Any, rules: list[_Rule], role: Role, name: str, visit: Visit, depth: int) -> Any:
+def _walk(node: Any, places: list[_Place], role: Role, name: str, visit: Visit, depth: int) -> Any:
     if depth > _DEEPEST:
         return visit("nested too deeply", Role.MASKED, name)
-    if isinstance(node, list | tuple):
-        # In a command line, the flag before a value is its name.
-        names = [
-            item if isinstance(item, str) and item[:1] == "-" and "=" not in item else name for item in node
-        ]
-        return [
-            _walk(item, rules, role, flag, visit, depth + 1)
-            for item, flag in zip(node, [name, *names], strict=False)
-        ]
-    if not isinstance(node, dict):
+    if isinstance(node, dict):
+        return _walk_mapping(node, places, role, name, visit, depth + 1)
+    if not isinstance(node, (list, tuple)):
         return visit(node, role, name)
-    rules = rules + _implied_rules(node)
+    copy, item_name = [], name
+    for item in node:
+        copy.append(_walk(item, places, role, item_name, visit, depth + 1))
+        # In a command line, the flag before a value is its name.
+        item_name = item if isinstance(item, str) and item[:1] == "-" and "=" not in item else name
+    return copy
+
+
+def _walk_mapping(
+    node: dict[str, Any], places: list[_Place], role: Role, name: str, visit: Visit, depth: int
+) -> dict[str, Any]:
+    if not _IMPLYING_KEYS.isdisjoint(node):
+        places = places + _implied_places(node)
     copy = {}
     for key, child in node.items():
         if key == LAST_APPLIED:
             visit(child, Role.DROPPED, key)
         elif key != "managedFields":
-            below = [(steps[1:], kind) for steps, kind in rules if steps and steps[0] in (key, "*")]
-            child_name = _name_of(str(key), node, name)
+            below = places and [place.below[key] for place in places if key in place.below]
+            child_name = str(node.get("name") or node.get("key") or name) if key == "value" else str(key)
             child_role = _role_of(str(key), child, child_name, role, below)
-            copy[visit(key, Role.TEXT, "")] = _walk(child, below, child_role, child_name, visit, depth + 1)
+            copy[visit(key, Role.TEXT, "")] = _walk(child, below, child_role, child_name, visit, depth)
     return copy
 
 
-def _implied_rules(node: dict[str, Any]) -> list[_Rule]:
+def _implied_places(node: dict[str, Any]) -> list[_Place]:
     """The places that hold secrets in any object: Secrets and Pod specs, at whatever depth."""
-    rules = []
+    places = []
     if node.get("kind") == "Secret":
-        rules += [_parse("data", Role.ENCODED), _parse("stringData")]
+        places += [_tree("data", role=Role.ENCODED), _tree("stringData")]
     elif node.get("kind") == "SecretList":
-        rules.append(_parse("items.data", Role.ENCODED))
+        places.append(_tree("items.data", role=Role.ENCODED))
     if isinstance(node.get("env"), list):
-        rules.append(_parse("env.value"))
+        places.append(_tree("env.value"))
     if _is_pod_spec(node):
-        rules += map(_parse, _POD_SPEC_PATHS)
+        places.append(_tree(*_POD_SPEC_PATHS))
     if _is_pod_spec(node.get("spec")):
-        rules.append(_parse("metadata.annotations"))
-    return rules
+        places.append(_tree("metadata.annotations"))
+    return places
 
 
 def _is_pod_spec(node: object) -> bool:
     return isinstance(node, dict) and any(
-        isinstance(node.get(key), list) for key in (*_CONTAINER_LISTS, "volumes")
+        isinstance(node[key], list) for key in node.keys() & _POD_SPEC_LISTS
     )
 
 
-def _name_of(key: str, parent: dict[str, Any], parent_name: str) -> str:
-    if key == "value":
-        return str(parent.get("name") or parent.get("key") or parent_name)
-    return key
-
-
-def _role_of(key: str, child: object, name: str, inherited: Role, rules: list[_Rule]) -> Role:
-    ending = [role for steps, role in rules if not steps]
-    if inherited in (Role.MASKED, Role.ENCODED):
+def _role_of(key: str, child: object, name: str, inherited: Role, places: list[_Place]) -> Role:
+    if inherited >= Role.MASKED:
         return inherited
-    if ending:
-        return max(ending, key=lambda role: role.value)
+    if places and (ending := [place.role for place in places if place.role]):
+        return max(ending)
     if isinstance(child, str) and inherited is not Role.URL:
-        if secrecy(name) is Secrecy.CERTAIN:
-            return Role.MASKED
-        if key in ("name", "namespace", "uid", "image") or key.endswith(("Name", "Revision", "revision")):
-            return Role.NAME
+        return _role_by_name(key, name)
     return inherited
+
+
+@lru_cache(maxsize=1024)
+def _role_by_name(key: str, name: str) -> Role:
+    if secrecy(name) is Secrecy.CERTAIN:
+        return Role.MASKED
+    if key in ("name", "namespace", "uid", "image") or key.endswith(("Name", "Revision", "revision")):
+        return Role.NAME
+    return Role.TEXT

@@ -60,12 +60,16 @@ class _Index:
             if place[0] not in known:
                 places[word] = known + place
 
-    def find(self, text: str) -> Iterator[tuple[int, int, _Spelling]]:
-        data = one_byte_each(text)
+    def find(self, text: str) -> list[tuple[int, int, _Spelling]]:
+        if not self._spellings:
+            return []
+        data, hits = one_byte_each(text), []
         for (width, code, shift), places in self._places.items():
             if not places:
                 continue
             words = memoryview(data)[shift : len(data) - (len(data) - shift) % width].cast(code)
+            if places.keys().isdisjoint(words):
+                continue
             at = shift - 1
             for word in filter(places.__contains__, words):
                 # Finding each hit again is cheaper than counting every word.
@@ -75,7 +79,8 @@ class _Index:
                 for offset, size in places[word]:
                     start = at - offset
                     if start >= 0 and (spelling := self._spellings.get(text[start : start + size])):
-                        yield start, min(start + size, len(text)), spelling
+                        hits.append((start, min(start + size, len(text)), spelling))
+        return sorted(hits)
 
 
 class KnownValues:
@@ -87,6 +92,9 @@ class KnownValues:
         self._load = 0
         self._index = _Index()
         self._lock = threading.Lock()
+
+    def __contains__(self, value: str) -> bool:
+        return value in self._placeholders
 
     def add(self, value: str, placeholder: str) -> None:
         with self._lock:
@@ -100,10 +108,8 @@ class KnownValues:
                 self._forget_oldest()
 
     def find(self, text: str) -> Iterator[Span]:
-        if not self._placeholders:
-            return
         blob_end = 0
-        for start, end, spelling in sorted(self._index.find(text)):
+        for start, end, spelling in self._index.find(text):
             if not spelling.in_base64:
                 if not _is_inside_a_word(text, start, end):
                     yield Span(start, end, spelling.placeholder)
