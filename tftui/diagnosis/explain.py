@@ -5,9 +5,9 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from tftui.diagnosis.changes import change_findings
-from tftui.diagnosis.passages import PassageReader
 from tftui.diagnosis.pasted import mend
 from tftui.diagnosis.reading import read_passages
+from tftui.diagnosis.scanning import Scanner
 from tftui.errors import TftuiError
 from tftui.model.evidence import RunInputs
 from tftui.model.finding import Finding, Quote, Severity
@@ -21,29 +21,31 @@ _PROVIDERS_KEPT = 1000
 
 def explain(file: BinaryIO, last_good: BinaryIO | None = None) -> list[Finding]:
     """Findings, most important first. With the log of a good run, also what has changed since."""
-    reader, inputs = _read(file, "The input", versions=last_good is not None)
-    findings = [_with_flood(lead.finding, reader.debug_lines) for lead in read_passages(reader, "log", None)]
+    scanner, inputs = _read(file, "The input", versions=last_good is not None)
+    findings = [
+        _with_flood(lead.finding, scanner.debug_lines) for lead in read_passages(scanner, "log", None)
+    ]
     if last_good is not None:
         _, good = _read(last_good, "The last good log", versions=True)
         findings += change_findings(good, inputs, None)
     return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
 
 
-def _read(file: BinaryIO, name: str, *, versions: bool) -> tuple[PassageReader, RunInputs]:
-    reader = PassageReader()
+def _read(file: BinaryIO, name: str, *, versions: bool) -> tuple[Scanner, RunInputs]:
+    scanner = Scanner()
     terraform = ""
     providers: dict[str, str] = {}
     empty = True
     for block in stream_text(file):
         empty = empty and not block.strip()
-        reader.feed(mend(strip_ci_prefixes(block.removesuffix("\n"))))
+        scanner.feed(mend(strip_ci_prefixes(block.removesuffix("\n"))))
         if versions and len(providers) < _PROVIDERS_KEPT:
             found = versions_from_log(clean(block))
             terraform = found.terraform or terraform
             providers |= found.providers
     if empty:
         raise TftuiError(f"{name} is empty: give a Terraform log or a pasted error.")
-    return reader, RunInputs(terraform=terraform, providers=providers)
+    return scanner, RunInputs(terraform=terraform, providers=providers)
 
 
 def _with_flood(finding: Finding, debug_lines: int) -> Finding:

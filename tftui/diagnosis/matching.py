@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tftui.diagnosis.cause import Cause, Rule, Weight
-from tftui.diagnosis.passages import ERRORS, Passage, Tone
+from tftui.diagnosis.passage import ERRORS, Passage, Tone
 from tftui.diagnosis.phrases import Hit, Subject, details_in, find, parse, subject
 from tftui.diagnosis.rules import CAUSES
 from tftui.diagnosis.rules.workflow import HARMLESS

@@ -10,7 +10,8 @@ from tftui.diagnosis.cause import Weight
 from tftui.diagnosis.gist import in_brief, own_words, summarise
 from tftui.diagnosis.locks import lock_finding, lock_from_error
 from tftui.diagnosis.matching import Match, match_passage
-from tftui.diagnosis.passages import ERRORS, Passage, PassageReader, Tone
+from tftui.diagnosis.passage import ERRORS, Passage, Tone
+from tftui.diagnosis.scanning import Scanner
 from tftui.diagnosis.wording import build_finding
 from tftui.model.finding import Finding, Quote, Severity
 from tftui.model.stack import Ref
@@ -47,16 +48,16 @@ class Lead(Struct, frozen=True):
 def read_text(
     text: str, source: str, ref: Ref | None, *, setting: str = "", failed: bool = False
 ) -> list[Lead]:
-    reader = PassageReader()
-    reader.feed(text, failed=failed)
-    return read_passages(reader, source, ref, setting)
+    scanner = Scanner()
+    scanner.feed(text, failed=failed)
+    return read_passages(scanner, source, ref, setting)
 
 
-def read_passages(reader: PassageReader, source: str, ref: Ref | None, setting: str = "") -> list[Lead]:
+def read_passages(scanner: Scanner, source: str, ref: Ref | None, setting: str = "") -> list[Lead]:
     failures: list[Lead] = []
     doubts: list[Lead] = []
     matched = [
-        (passage, match) for passage in reader.passages() if (match := match_passage(passage, setting))
+        (passage, match) for passage in scanner.passages() if (match := match_passage(passage, setting))
     ]
     # What calls itself an error comes first. Loose paragraphs may be parts of one, so the heaviest leads.
     matched.sort(key=lambda pair: (0, 0) if pair[0].tone in ERRORS else (1, -pair[1].weight))

@@ -1,90 +1,41 @@
 """Cuts output into the passages that may tell of a failure, and leaves out what only looks like one.
 
 Left out are warnings, the values in plans and outputs, and the source lines that an error quotes.
-Memory is bounded: of a long log, the first and last errors and the end of the rest are kept.
 """
 
-from collections import deque
-from enum import Enum, auto
-
-from msgspec import Struct
-
 from tftui.diagnosis import shapes
+from tftui.diagnosis.passage import ERRORS, PASSAGE_LIMIT, Passage, Tone
 from tftui.diagnosis.records import Record, read_record, unescape
+from tftui.diagnosis.retention import ASIDE_LIMIT, Retained, indent_of
+from tftui.diagnosis.values import Heredoc, Outputs
 from tftui.text.safe import clean
 
 _LINE_LIMIT = 8000
-_PASSAGE_LIMIT = 8000
 _PARAGRAPH_LIMIT = 2000
-_ASIDE_LIMIT = 1500
-_KEPT = 60
 _NESTING = 3
 
 
-class Tone(Enum):
-    DIAGNOSTIC = auto()
-    """Terraform's own `Error:`."""
-    FAILURE = auto()
-    """Anything else that says that it is an error."""
-    PLAIN = auto()
-    """Counts only if a rule knows it."""
-    LOGGED = auto()
-    """At error level in a log where that is no verdict."""
-    ASIDE = auto()
-    """From a debug log, where healthy runs have errors too."""
-    WARNING = auto()
-
-
-ERRORS = (Tone.DIAGNOSTIC, Tone.FAILURE)
-
-
-class Passage(Struct):
-    tone: Tone
-    position: int
-    step: str = ""
-    """The last line that told of progress."""
-    surroundings: str = ""
-    """The log record that holds it, the warning before it, and the block that it points at."""
-    prose: list[str] = []
-    """Each line starts with a space if it only continues a wrapped one, else with a line break."""
-    quoted: list[str] = []
-    """The prose, and the source lines between."""
-    place: str = ""
-    address: str = ""
-    at_expression: bool = False
-    """Whether it points inside a block. Errors from a provider's API point at the block's first line."""
-    size: int = 0
-    overcome: bool = False
-    """Whether the run went on to succeed."""
-
-
-class PassageReader:
+class Scanner:
     def __init__(self) -> None:
         self.debug_lines = 0
-        self._first: list[Passage] = []
-        self._last: deque[Passage] = deque(maxlen=_KEPT)
-        self._plain: deque[Passage] = deque(maxlen=_KEPT * 2)
-        self._asides: deque[str] = deque(maxlen=_KEPT)
+        self._retained = Retained()
+        self._heredoc = Heredoc()
+        self._outputs = Outputs()
         self._open: Passage | None = None
         self._count = 0
-        self._step = self._record = self._warning = self._heredoc = ""
-        self._boxed = self._in_frame = self._in_source = self._in_debug = False
-        self._heredoc_indented = self._partial_plan = False
-        self._in_outputs = self._in_bare_output = self._after_text = False
+        self._step = self._record = self._warning = ""
+        self._boxed = self._in_frame = self._in_debug = self._partial_plan = False
 
     def feed(self, text: str, *, failed: bool = False) -> None:
         """Read whole lines. `failed` says that the text is known to begin with an error."""
         self._lines(text, Tone.FAILURE if failed else None, 0)
 
     def passages(self) -> list[Passage]:
-        asides = [
-            Passage(Tone.ASIDE, self._count, prose=[line], quoted=[line]) for line in map(clean, self._asides)
-        ]
-        return sorted([*self._first, *self._last, *self._plain, *asides], key=lambda found: found.position)
+        return self._retained.in_order()
 
     def _lines(self, text: str, tone: Tone | None, depth: int) -> None:
         for line in text.split("\n"):
-            if not self._heredoc and self._skip_debug(line):
+            if not self._heredoc.end and self._skip_debug(line):
                 continue
             if len(line) > _LINE_LIMIT:
                 line = f"{line[: _LINE_LIMIT // 2]} ... {line[-_LINE_LIMIT // 2 :]}"
@@ -98,13 +49,13 @@ class PassageReader:
         if "[TRACE]" in head:
             self.debug_lines += 1
         elif "[DEBUG]" in head and not shapes.QUOTES_A_LEVEL.match(head):
-            said = line[head.index("[DEBUG]") + len("[DEBUG] ") :][:_ASIDE_LIMIT]
+            said = line[head.index("[DEBUG]") + len("[DEBUG] ") :][:ASIDE_LIMIT]
             self.debug_lines += 1
-            self._asides.append(said)
+            self._retained.keep_aside(said)
             if crash := shapes.RELAYED_CRASH.match(said):
                 self._text(clean(said[crash.end() :]), Tone.FAILURE)
         elif self._in_debug and head.startswith("  ") and head.isascii() and "Error: " not in head:
-            self._asides.append(line[:_ASIDE_LIMIT])
+            self._retained.keep_aside(line)
             return True
         else:
             return False
@@ -112,20 +63,26 @@ class PassageReader:
         return True
 
     def _line(self, line: str, tone: Tone | None, depth: int) -> None:
-        if self._heredoc and self._inside_heredoc(line):
+        if self._heredoc.end and self._heredoc.takes(line):
             return
         if line.endswith(("  EOT", "  EOT,")):
-            self._forget_value(_indent(line))
-        if self._among_outputs(line):
+            # The excerpt began inside a value, and this is its end.
+            self._retained.forget_deeper_than(indent_of(line))
+            self._open = None
+        if line == Outputs.HEADING:
+            self._open = None
+        if self._outputs.takes(line):
             return
         if '["' in line and not self._in_error() and not shapes.QUOTES_A_LEVEL.match(line.partition('["')[0]):
             line = shapes.INSTANCE_KEY.sub("[key]", line)
-        box = None if line.isascii() or (self._in_source and not self._boxed) else shapes.BOX.match(line)
-        escaped = "\\" in line and not self._in_source and not self._in_debug and shapes.ESCAPED.search(line)
+        box = None if line.isascii() or (self._in_source() and not self._boxed) else shapes.BOX.match(line)
+        escaped = (
+            "\\" in line and not self._in_source() and not self._in_debug and shapes.ESCAPED.search(line)
+        )
         if box and not shapes.NO_PREFIX.search(box[1]):
             self._boxed_line(box[2], line[box.end() :], depth)
         elif not self._in_error() and shapes.VALUE.match(line):
-            self._value(line)
+            self._heredoc.open_at(line)
         elif depth >= _NESTING:
             self._text(line, tone)
         elif not shapes.QUOTES_A_LEVEL.match(line) and (record := read_record(line)):
@@ -137,52 +94,21 @@ class PassageReader:
         else:
             self._text(line, tone)
 
-    def _among_outputs(self, line: str) -> bool:
-        """Before 0.14, outputs were printed bare over many lines. An error is set off by a gap or a frame."""
-        follows, self._after_text = self._after_text, bool(line)
-        if line == "Outputs:":
-            self._in_outputs, self._in_bare_output, self._open = True, False, None
-        elif self._in_outputs and shapes.VALUE.match(line):
-            self._in_bare_output |= bool(shapes.BARE_OUTPUT.match(line))
-        elif self._in_outputs and line.strip(" ]})"):
-            moved_on = shapes.NO_OUTPUT.match(line) or shapes.PROGRESS.match(line)
-            set_off = not follows and line.startswith("Error")
-            self._in_outputs = self._in_bare_output and not moved_on and not set_off
-            return self._in_outputs
-        return False
-
     def _in_error(self) -> bool:
         return self._open is not None and self._open.tone in ERRORS
 
-    def _value(self, line: str) -> None:
-        if "<<" in line and (heredoc := shapes.HEREDOC.search(line)):
-            self._heredoc, self._heredoc_indented = heredoc[2], bool(heredoc[1]) and line[0] == " "
-
-    def _inside_heredoc(self, line: str) -> bool:
-        if line.split()[:1] in ([self._heredoc], [f"{self._heredoc},"]):
-            self._heredoc = ""
-        elif self._heredoc_indented and line[:1].strip():
-            # The excerpt was cut in the middle of the value.
-            self._heredoc = ""
-            return False
-        return True
-
-    def _forget_value(self, indent: int) -> None:
-        """The excerpt began inside a value, and this is its end."""
-        for kept in (self._first, self._plain):
-            while kept and kept[-1].quoted and _indent(kept[-1].quoted[0]) > indent:
-                kept.pop()
-                self._open = None
+    def _in_source(self) -> bool:
+        return self._open is not None and self._open.in_source
 
     def _boxed_line(self, edge: str, line: str, depth: int) -> None:
         self._in_debug = False
         text = line.strip()
         if edge != "│":
-            self._open, self._in_frame, self._in_source = None, edge == "╷", False
+            self._open, self._in_frame = None, edge == "╷"
             if text and depth < _NESTING:
                 self._line(text, None, depth + 1)
             return
-        if (" │" in text or text.endswith("╵")) and not self._in_source and depth < _NESTING:
+        if (" │" in text or text.endswith("╵")) and not self._in_source() and depth < _NESTING:
             # A frame whose line breaks were lost, or the right edge of a console's pane.
             self._lines(f"│ {line.rstrip('│╵')}".replace(" │", "\n│"), None, depth + 1)
             return
@@ -207,10 +133,10 @@ class PassageReader:
                 self._open = None
         elif record.level == "debug" or shapes.PROVISIONER.match(said):
             self.debug_lines += record.level == "debug"
-            self._asides.append(said[:_ASIDE_LIMIT])
+            self._retained.keep_aside(said)
         elif not self._milestone(said.strip()):
             self._begin(Tone.LOGGED if record.level == "error" else Tone.ASIDE)
-            self._add(said[:_ASIDE_LIMIT].replace("\n", " "))
+            self._add(said[:ASIDE_LIMIT].replace("\n", " "))
             self._open, self._in_debug = None, not record.verdict and self.debug_lines > 0
 
     def _text(self, line: str, tone: Tone | None) -> None:
@@ -219,10 +145,10 @@ class PassageReader:
         if not text:
             if current and current.tone is Tone.PLAIN:
                 self._open = None
-        elif self._in_source and shapes.SOURCE_LINE.match(text):
+        elif self._in_source() and shapes.SOURCE_LINE.match(text):
             pass
         elif shapes.PROVISIONER.match(text):
-            self._asides.append(text[:_ASIDE_LIMIT])
+            self._retained.keep_aside(text)
             return
         elif self._milestone(text):
             return
@@ -231,7 +157,7 @@ class PassageReader:
         elif found := _tone(text, current) or tone:
             self._begin(found)
         elif self._in_debug and not shapes.SENTENCE.match(line):
-            self._asides.append(text[:_ASIDE_LIMIT])
+            self._retained.keep_aside(text)
             return
         elif not current or self._has_ended(current, text):
             self._begin(Tone.PLAIN)
@@ -250,7 +176,7 @@ class PassageReader:
             after_body = len(passage.prose) > 1 and not passage.quoted[-1].strip()
             moved_on = after_body and bool(shapes.TELLS_OF_FAILURE.match(text))
             return self._boxed or moved_on or passage.size > _PARAGRAPH_LIMIT
-        return passage.size > (_PARAGRAPH_LIMIT if passage.tone is Tone.PLAIN else _PASSAGE_LIMIT)
+        return passage.size > (_PARAGRAPH_LIMIT if passage.tone is Tone.PLAIN else PASSAGE_LIMIT)
 
     def _milestone(self, text: str) -> bool:
         """Notes a line that tells how far the run has come."""
@@ -260,58 +186,30 @@ class PassageReader:
             self._partial_plan = True
         elif shapes.SUCCESS.match(text):
             if not self._partial_plan:
-                self._overcome("")
+                self._retained.overcome("")
             self._step, self._partial_plan = "", False
         elif shapes.INITIALISED.match(text):
-            self._overcome("Initializing")
+            self._retained.overcome("Initializing")
             self._step = ""
         elif shapes.PROGRESS.match(text):
             if not text.startswith(("- ", "Downloading", "Initializing modules")):
                 self._step = text[:200]
         else:
             return False
-        self._open, self._in_debug, self._in_source = None, False, False
+        self._open, self._in_debug = None, False
         return True
-
-    def _overcome(self, step: str) -> None:
-        self._asides.clear()
-        for passage in (*self._first, *self._last, *self._plain):
-            passage.overcome |= passage.tone not in ERRORS or passage.step.startswith(step)
 
     def _begin(self, tone: Tone) -> None:
         self._count += 1
-        self._open = passage = Passage(tone, self._count, self._step, f"{self._record} {self._warning}")
-        self._boxed = self._in_source = self._in_debug = False
-        if tone in ERRORS:
-            (self._first if len(self._first) < _KEPT else self._last).append(passage)
-        elif tone is not Tone.WARNING:
-            self._plain.append(passage)
+        self._open = Passage(tone, self._count, self._step, f"{self._record} {self._warning}")
+        self._boxed = self._in_debug = False
+        self._retained.keep(self._open)
 
     def _add(self, line: str) -> None:
-        passage = self._open
-        if not passage or passage.size > _PASSAGE_LIMIT:
-            return
-        text = line.strip()
-        if passage.tone is Tone.WARNING and not passage.size:
-            self._warning = text[:200]
-        apart = not "".join(passage.quoted[-1:]).strip()
-        passage.size += len(line) + 1
-        passage.quoted.append(line)
-        if place := shapes.PLACE.match(text):
-            passage.place = passage.place or place[1]
-            passage.address = passage.address or place[2] or ""
-            self._in_source = True
-        elif address := shapes.ADDRESS.match(text):
-            passage.address = address[1]
-        elif self._in_source and shapes.BLOCK_HEADER.match(text):
-            passage.surroundings += f" {text}"
-        elif self._in_source and shapes.SOURCE_LINE.match(text):
-            passage.at_expression |= text[0].isdigit()
-        elif text:
-            self._in_source = False
-            if not (passage.prose and shapes.COUNT_ONLY.search(text[-30:])):
-                joint = "\n" if apart or shapes.NEW_THOUGHT.match(text) else " "
-                passage.prose.append(joint + text.removeprefix("* "))
+        if passage := self._open:
+            if passage.tone is Tone.WARNING and not passage.size:
+                self._warning = line.strip()[:200]
+            passage.add(line)
 
 
 def _tone(text: str, current: Passage | None) -> Tone | None:
@@ -335,10 +233,6 @@ def _tone(text: str, current: Passage | None) -> Tone | None:
     if not in_diagnostic and any(word in text for word in shapes.ROW_WORDS) and shapes.ROW.match(text):
         return Tone.PLAIN
     return None
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip(" "))
 
 
 def _relays(text: str) -> bool:
