@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.clusters import running
 from tests.support.hcp_site import AS_OPERATOR, NOW, Site, ago
 from tests.support.waiting import eventually
 from tftui.controllers.freezes import annotation_key, annotation_value
@@ -172,6 +173,21 @@ async def test_a_run_behind_a_persons_lock_is_locked_but_one_behind_a_run_is_not
         assert stack.doubtful
         await adapter.verify(stack)
     assert [(await site.stack(name)).phase for name in ("identity", "edge-cdn")] == ["locked", "running"]
+
+
+async def test_a_run_and_a_lock_date_from_the_last_change_of_the_status(site):
+    adapter = await site.open(**AS_OPERATOR)
+    await adapter.verify(await site.stack("identity"))
+    stacks = [await site.stack(name) for name in ("identity", "data-lake", "edge-cdn")]
+    assert [(stack.phase, NOW - stack.since) for stack in stacks] == [
+        ("locked", timedelta(minutes=35)),
+        ("failed", timedelta(minutes=19)),
+        ("awaiting-approval", timedelta(minutes=9)),
+    ]
+    site.workspace("identity").locked_by = None
+    async with running(site.demo.run()):
+        await eventually(lambda: site.workspace("identity").current_run.status == "planned")
+    assert [(await site.stack(name)).since for name in ("identity", "edge-cdn")] == [NOW, stacks[2].since]
 
 
 async def test_many_pending_runs_are_looked_at_a_few_at_a_time_and_each_in_its_turn(

@@ -119,10 +119,12 @@ async def test_the_live_fleet_follows_the_operators_log_and_an_unlock_through_to
         hcp.log(pass_log(build, utc_now(), "resource not found"))
         await eventually(lambda: fleet.stacks[build].headline == "resource not found")
 
+        locked_since = fleet.stacks[identity].since
         proposal = await bench.writer.prepare(fleet.stacks[identity], Intent(Action.UNLOCK))
         receipt = await bench.writer.commit(proposal)
         assert [verdict.result async for verdict in bench.writer.follow(receipt)][-1] == "done"
         await eventually(lambda: fleet.stacks[identity].phase == "awaiting-approval")
+        assert fleet.stacks[identity].since >= locked_since
 
 
 async def test_the_cluster_alone_gives_phases_causes_and_the_operators_log(hcp):

@@ -161,8 +161,16 @@ class HcpObject:
     @property
     def edited(self) -> datetime | None:
         """When anything but the status was last written, if the object tells."""
-        times = (parse_time(entry.time) for entry in self.metadata.managed_fields if not entry.subresource)
-        return max(filter(None, times), default=None)
+        return self._last_write("")
+
+    @property
+    def status_changed(self) -> datetime | None:
+        """When the operator last wrote something new into the status, if the object tells."""
+        return self._last_write("status")
+
+    def _last_write(self, subresource: str) -> datetime | None:
+        times = (entry.time for entry in self.metadata.managed_fields if entry.subresource == subresource)
+        return max(filter(None, map(parse_time, times)), default=None)
 
     @property
     def deletion_policy(self) -> str:

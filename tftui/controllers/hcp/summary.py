@@ -183,22 +183,26 @@ def _upload_failure(subject: HcpObject) -> _State | None:
         return None
     text = one_line(f"Configuration version {version.id} could not be uploaded")
     seen = Observation("status", False, text, "hcp-run-errored")
-    return _State(Phase.FAILED, "ConfigurationErrored", text, observations=(seen,))
+    return _State(
+        Phase.FAILED, "ConfigurationErrored", text, since=subject.status_changed, observations=(seen,)
+    )
 
 
 def _run_state(subject: HcpObject, lock: Lock | None) -> _State | None:
     run = subject.run
     if not run.status:
         return None
+    # The status holds no time of its own, and the API has none for a person's lock.
+    since = subject.status_changed
     if lock:
         text = f"Run {run.id} is pending: the workspace is locked by {lock.who}"
-        return _State(Phase.LOCKED, "Locked", text, "HCP Terraform API", lock.since)
+        return _State(Phase.LOCKED, "Locked", text, "HCP Terraform API", since)
     stage = stage_of(run.status)
     phase, words = _RUN_PHASES[stage]
     text = f"Run {run.id} {words}" + ("" if words.startswith(run.status) else f" ({run.status})")
     blocked = stage is Stage.OVERRIDE or run.status == "policy_soft_failed"
     seen = (Observation("status", False, text, "hcp-policy-blocked"),) if blocked else ()
-    return _State(phase, run.status, text, observations=seen)
+    return _State(phase, run.status, text, since=since, observations=seen)
 
 
 def _agent_state(agents: Replicas | None, pods: Sequence[Pod], now: datetime) -> _State | None:

@@ -6,9 +6,9 @@ from tftui.controllers.adapter import Kind
 from tftui.controllers.hcp import kinds
 from tftui.demo.hcp import install, outputs
 from tftui.demo.hcp.install import Seed
-from tftui.demo.hcp.operator import pass_log, tracked
+from tftui.demo.hcp.operator import pass_log, status_written, tracked
 from tftui.demo.hcp.outputs import Edit
-from tftui.demo.hcp.service import Account, Service, Workspace, new_id
+from tftui.demo.hcp.service import Account, Run, Service, Workspace, new_id
 from tftui.kube.cluster import Document
 from tftui.kube.resources import EVENTS
 from tftui.model.stack import Ref
@@ -80,9 +80,12 @@ class Estate:
     def _stamp(self, **ago: float) -> str:
         return format_time(self._now - timedelta(**ago))
 
-    def _add(self, kind: Kind, name: str, spec: Document, status: Document) -> None:
-        self.seeds.append(custom_object(kind, self._namespace, name, spec, status, "tfc-owner"))
-        self.seeds[-1][1]["metadata"]["creationTimestamp"] = self._stamp(days=5)
+    def _add(self, kind: Kind, name: str, spec: Document, status: Document, run: Run | None = None) -> None:
+        resource, document = custom_object(kind, self._namespace, name, spec, status, "tfc-owner")
+        document["metadata"]["creationTimestamp"] = self._stamp(days=5)
+        if run:
+            document["metadata"] |= status_written(kind, run.created)
+        self.seeds.append((resource, document))
         at = self._now - timedelta(seconds=40)
         self.log.append((at, pass_log(Ref(self._namespace, name, kind.id), at)))
 
@@ -119,17 +122,18 @@ class Estate:
         }
         self.seeds.append((EVENTS, event))
 
-    def _ran(self, workspace: Workspace, message: str, minutes_ago: int, *, apply: bool = False) -> Document:
+    def _ran(self, workspace: Workspace, message: str, minutes_ago: int, *, apply: bool = False) -> Run:
         self._service.clock = lambda: self._now - timedelta(minutes=minutes_ago)
         run = self._service.queue_run(workspace, message, auto_apply=apply)
         self._service.settle()
-        return tracked(run)
+        return run
 
-    def _add_workspace(self, workspace: Workspace, run: Document) -> None:
+    def _add_workspace(self, workspace: Workspace, run: Run) -> None:
         spec: Document = {"name": workspace.name, "applyMethod": "manual"}
         if workspace.pool:
             spec |= {"executionMode": "agent", "agentPool": {"name": workspace.pool.name}}
-        self._add(kinds.WORKSPACE, workspace.name, spec, {"workspaceID": workspace.id, "runStatus": run})
+        status = {"workspaceID": workspace.id, "runStatus": tracked(run)}
+        self._add(kinds.WORKSPACE, workspace.name, spec, status, run)
 
     def _workspaces(self) -> None:
         cdn, identity, lake = map(self._service.add_workspace, ("edge-cdn", "identity", "data-lake"))
@@ -154,7 +158,7 @@ class Estate:
             "module": {"source": "acme/queue/aws", "version": "3.1.0"},
             "workspace": {"name": mail.name},
         }
-        self._add(kinds.MODULE, "mail-queue", module, {"workspaceID": mail.id, "run": run})
+        self._add(kinds.MODULE, "mail-queue", module, {"workspaceID": mail.id, "run": tracked(run)}, run)
         project = new_id("prj", "platform")
         self._service.projects[project] = "platform"
         self._add(

@@ -16,6 +16,7 @@ from tftui.demo.hcp.service import Run, Service, Workspace
 from tftui.kube.cluster import Cluster, Document, Query
 from tftui.kube.documents import dig, find
 from tftui.kube.errors import NotFoundError
+from tftui.kube.memory import MemoryCluster
 from tftui.kube.mirror import Key, Mirror
 from tftui.kube.resources import SECRETS
 from tftui.model.stack import Ref
@@ -43,6 +44,13 @@ def pass_log(ref: Ref, at: datetime, error: str = "") -> str:
 
 def tracked(run: Run) -> Document:
     return {"id": run.id, "status": run.status}
+
+
+def status_written(kind: Kind, at: datetime) -> Document:
+    """The metadata by which an API server dates a change of the status."""
+    manager = {"manager": "manager", "operation": "Update", "apiVersion": kind.resource.api_version}
+    fields = {"subresource": "status", "fieldsType": "FieldsV1", "fieldsV1": {"f:status": {}}}
+    return {"managedFields": [{**manager, **fields, "time": format_time(at)}]}
 
 
 class StandInOperator:
@@ -123,8 +131,14 @@ class StandInOperator:
                     name: tracked(run) for name, run in (self._followed(subject, workspace) | started).items()
                 }
             done = await patch({"status": status}, subresource="status")
+            # Only a real API server keeps managedFields by itself.
+            if (
+                isinstance(self._cluster, MemoryCluster)
+                and _read(subject.kind, done).status != subject.status
+            ):
+                done = await patch({"metadata": status_written(subject.kind, now)})
             # Its watch may be slower than its next pass, which must not start the run again.
-            self._objects[ref] = HcpObject(subject.kind, json.dumps(done).encode())
+            self._objects[ref] = _read(subject.kind, done)
         self._write_log(pass_log(ref, now, error))
 
     def _start_run(self, subject: HcpObject, workspace: Workspace) -> dict[str, Run]:
@@ -142,6 +156,10 @@ class StandInOperator:
             return f'Secret "{wanted.name}" not found'
         token = base64.b64decode(dig(secret, "data", wanted.key, default="")).decode().strip()
         return "" if token in self._service.accounts else "unauthorized"
+
+
+def _read(kind: Kind, document: Document) -> HcpObject:
+    return HcpObject(kind, json.dumps(document).encode())
 
 
 def _triggers(subject: HcpObject) -> tuple[int, str | None]:
