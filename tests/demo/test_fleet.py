@@ -1,12 +1,14 @@
 import asyncio
 from collections import Counter
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 import pytest
 
+from tests.support.clusters import running
 from tests.support.stage import log_of, ready, request
 from tests.support.waiting import eventually
+from tftui.demo.clock import OPENING
 from tftui.demo.fleet import build_demo
 from tftui.demo.standins.dialects import ARGOCD, FLUX
 from tftui.errors import RefusedError
@@ -24,15 +26,10 @@ def clock():
 
 
 @asynccontextmanager
-async def running(**options):
+async def running_demo(**options):
     demo = build_demo(clock, **{"pace": 0, **options})
-    task = asyncio.create_task(demo.run())
-    try:
+    async with running(demo.run()):
         yield demo
-    finally:
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task
 
 
 async def contents(demo):
@@ -49,6 +46,14 @@ async def test_the_fleet_opens_on_the_same_past_every_time():
     first = await contents(build_demo(clock))
     assert first == await contents(build_demo(clock))
     assert max(parse_time(each["metadata"]["creationTimestamp"]) for kind in first for each in kind) <= NOW
+
+
+async def test_its_own_clock_stands_still_until_it_runs_so_that_every_demo_is_the_same():
+    demo = build_demo(pace=1000)
+    assert await contents(demo) == await contents(build_demo())
+    assert demo.clock() == OPENING
+    async with running(demo.run()):
+        await eventually(lambda: demo.clock() > OPENING)
 
 
 async def test_the_fleet_has_its_troubles():
@@ -78,7 +83,7 @@ async def test_the_killed_runner_was_kept_with_its_flood_in_the_previous_log():
 
 
 async def test_the_apply_that_was_under_way_goes_on_and_then_nothing_moves():
-    async with running(read_only=True) as demo:
+    async with running_demo(read_only=True) as demo:
         search = demo.cast.actors["search/opensearch"]
         query = LogQuery("search", "opensearch-tf-runner", "tf-runner", follow=True)
         lines = [line async for batch in demo.cluster.logs(query) for line in batch]
@@ -91,7 +96,7 @@ async def test_the_apply_that_was_under_way_goes_on_and_then_nothing_moves():
 
 
 async def test_running_the_demo_leaves_the_opening_scene_alone():
-    async with running(pace=1000) as demo:
+    async with running_demo(pace=1000) as demo:
         await asyncio.sleep(0.1)
         assert await contents(demo) == await contents(build_demo(clock))
 
@@ -105,7 +110,7 @@ async def test_a_read_only_demo_refuses_the_console_its_writes():
 
 
 async def test_the_fleet_reacts_to_an_operator():
-    async with running() as demo:
+    async with running_demo() as demo:
         database, indexer, ledger = map(
             demo.cast.actors.get, ("payments/orders-db", "search/indexer", "payments/ledger")
         )

@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any, NoReturn
 
+from tftui.demo.clock import DemoClock
 from tftui.demo.estate import APPLICATIONS
 from tftui.demo.rehearsal import Rehearsal
 from tftui.demo.standins.cast import Cast
@@ -12,15 +13,17 @@ from tftui.kube.cluster import Cluster, Identity
 from tftui.kube.memory import MemoryCluster
 from tftui.kube.refusals import read_only_refusal
 from tftui.kube.resources import Resource
-from tftui.text.times import Clock, utc_now
+from tftui.text.times import Clock
 
 IDENTITY = Identity(context="demo", server="demo", user="oncall")
 BELIEVABLE_PACE = 0.6
 
 
 class Demo:
-    def __init__(self, clock: Clock, read_only: bool, pace: float) -> None:
-        rehearsal = Rehearsal(clock, pace, since=BEGINNING)
+    def __init__(self, clock: Clock | None, read_only: bool, pace: float) -> None:
+        self._own_clock = DemoClock()
+        self.clock = clock or self._own_clock
+        rehearsal = Rehearsal(self.clock, pace, since=BEGINNING)
         self.memory = MemoryCluster(IDENTITY, rehearsal.now)
         """Always writable: for whatever plays the cluster's side."""
         self.cluster: Cluster = _ReadOnly(self.memory) if read_only else self.memory
@@ -33,6 +36,7 @@ class Demo:
 
     async def run(self) -> None:
         """The stand-ins react, and the apply that was under way goes on, until this is cancelled."""
+        self._own_clock.start()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._story)
             tasks.create_task(self.cast.run())
@@ -42,7 +46,7 @@ class Demo:
         await (await story.tell()).reconcile()
 
 
-def build_demo(clock: Clock = utc_now, *, read_only: bool = False, pace: float = BELIEVABLE_PACE) -> Demo:
+def build_demo(clock: Clock | None = None, *, read_only: bool = False, pace: float = BELIEVABLE_PACE) -> Demo:
     """The fleet as it stands now. Nothing moves until `Demo.run` does. `pace` is seconds per step."""
     return Demo(clock, read_only, pace)
 

@@ -45,6 +45,6 @@ class HcpDemo:
         return HcpAdapter(structs.replace(context, remote=remote), environ={}, transport=self.api)
 
 
-def install_hcp_demo(cluster: MemoryCluster, clock: Clock, pace: float = 0.6) -> HcpDemo:
+def install_hcp_demo(cluster: MemoryCluster, clock: Clock, pace: float) -> HcpDemo:
     """Nothing moves until `HcpDemo.run` does. `pace` is seconds for each step of a run."""
     return HcpDemo(cluster, clock, pace)
