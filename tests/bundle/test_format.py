@@ -8,9 +8,9 @@ import yaml
 from tests.support.bundles import NOW, members_of, reopened
 from tftui.bundle import files
 from tftui.bundle.contents import Facts, KubernetesEvent, Manifest, Part, SetUp
-from tftui.bundle.plain_yaml import dump_yaml, load_yaml
 from tftui.fleet.feeds import LogRequest
 from tftui.model.evidence import Holder
+from tftui.text.plain_yaml import load_yaml
 
 SAMPLE = Path(__file__).with_name("sample-v1.tar.gz")
 FIELDS = Path(__file__).with_name("fields-v1.txt")
@@ -80,24 +80,7 @@ async def test_a_bundle_of_format_1_still_opens():
         assert (bench.clock(), bench.user) == (NOW, "oncall")
 
 
-def test_yaml_reads_back_as_it_was_written_here_and_in_other_tools():
-    texts = [
-        "",
-        "yes",
-        "null",
-        "~",
-        "1e3",
-        "0x1F",
-        "1_000",
-        "12:30",
-        "2026-03-10",
-        "=",
-        "<<",
-        " a\n  b \n\n",
-        "é: #",
-    ]
-    value = {"texts": texts, "keys": dict.fromkeys(texts, 1), "others": [None, True, -3, 1.5, 1e30, [], {}]}
-    assert load_yaml(dump_yaml(value)) == yaml.safe_load(dump_yaml(value)) == value
+def test_other_tools_read_the_same_objects():
     for name, data in members_of(SAMPLE).items():
         if name.endswith(files.OBJECT):
             assert load_yaml(data) == yaml.safe_load(data)

@@ -9,12 +9,12 @@ import msgspec
 from msgspec import structs
 
 from tftui.bundle.contents import Dossier, Facts, KubernetesEvent
-from tftui.bundle.plain_yaml import dump_yaml, load_yaml
 from tftui.kube.cluster import Document
 from tftui.model.evidence import LogLine
 from tftui.model.stack import Ref
 from tftui.terraform.plan import UnreadablePlanError, dump_plan, load_plan
 from tftui.text.decode import DamagedError, TooLargeError
+from tftui.text.plain_yaml import dump_yaml, load_yaml
 from tftui.text.safe import one_line
 from tftui.text.times import format_time, parse_time
 

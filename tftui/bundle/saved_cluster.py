@@ -11,7 +11,7 @@ import msgspec
 from tftui.bundle.contents import Dossier, Manifest, Missing, Part, pod_log
 from tftui.bundle.gathering import subject_of
 from tftui.controllers.adapter import Adapter
-from tftui.kube.cluster import Document, Identity, LogQuery, Page, Query
+from tftui.kube.cluster import Document, Identity, LogQuery, OnItems, Page, Query
 from tftui.kube.errors import ApiError, ForbiddenError
 from tftui.kube.memory import MemoryCluster
 from tftui.kube.resources import EVENTS, PODS
@@ -83,7 +83,13 @@ class SavedCluster(MemoryCluster):
             self._log_gaps[place] = self._gaps.find(dossier.ref, Part.RUNNER_LOG) or taken_out
 
     async def list_page(
-        self, query: Query, *, limit: int = 0, continue_token: str = "", cached: bool = False
+        self,
+        query: Query,
+        *,
+        limit: int = 0,
+        continue_token: str = "",
+        cached: bool = False,
+        early: OnItems | None = None,
     ) -> Page:
         _refuse(self._pod_gaps.get(query))
         if query.resource == EVENTS:

@@ -34,14 +34,14 @@ class Scrubber:
         self._redactor = redactor
         self._secret_paths = secret_paths
         self._field = cache(lambda text: _without_cut_word(self._text(text)))
+        self._cleaned = cache(lambda text: without_output_values(clean(text)))
 
     def record(self, record: T) -> T:
         return cast("T", self._rewrite(record, self._field))
 
     def document(self, document: Document, paths: Iterable[str] = ()) -> Document:
         # Cleaning can join the halves of a secret, so it comes first.
-        cleaned = self._rewrite(document, lambda text: without_output_values(clean(text)))
-        return self._redactor.document(cleaned, paths)
+        return self._redactor.document(self._rewrite(document, self._cleaned), paths)
 
     def dossier(self, dossier: Dossier) -> Dossier:
         status = dossier.facts.status

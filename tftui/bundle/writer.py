@@ -15,11 +15,11 @@ from tftui.bundle import files, reports
 from tftui.bundle.archive import pack
 from tftui.bundle.contents import Contents, Dossier, Manifest
 from tftui.bundle.gathering import MOST_IN_FULL, Bench, Gatherer
-from tftui.bundle.plain_yaml import dump_yaml
 from tftui.bundle.scrubbing import Scrubber
 from tftui.errors import TftuiError
 from tftui.model.stack import Phase, Stack
 from tftui.store.files import write_private
+from tftui.text.plain_yaml import dump_yaml
 from tftui.text.safe import plural
 
 T = TypeVar("T")

@@ -2,31 +2,23 @@
 
 from functools import lru_cache
 
-import yaml
 from pygments.lexers.data import YamlLexer
 from rich.text import Text
 
+from tftui.text.plain_yaml import dump_yaml
 from tftui.text.safe import clean
 
 _STYLES = (("Token.Name.Tag", "cyan"), ("Token.Punctuation", "dim"), ("Token.Comment", "dim"))
 _lexer = YamlLexer(stripnl=False, ensurenl=False)
 
 
-class _Dumper(yaml.SafeDumper):
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        # PyYAML gives up the readable block style for trailing spaces and tabs.
-        block = "\n".join(line.rstrip() for line in clean(data).expandtabs(4).split("\n"))
-        multi_line = "\n" in data
-        return self.represent_scalar(
-            "tag:yaml.org,2002:str", block if multi_line else data, "|" if multi_line else None
-        )
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-
-
 def to_yaml(document: object) -> str:
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**9)
+    return dump_yaml(document, _as_block).decode()
+
+
+def _as_block(text: str) -> str:
+    """YAML gives up the readable block style for trailing spaces, tabs and control characters."""
+    return "\n".join(line.rstrip() for line in clean(text).expandtabs(4).split("\n"))
 
 
 def highlight_yaml(line: str) -> Text:
