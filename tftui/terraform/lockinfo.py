@@ -1,19 +1,19 @@
 """Who holds a state lock, as Terraform prints it and as it stores it."""
 
-import re
 from collections.abc import Mapping
 from datetime import datetime
 
 import msgspec
 
+from tftui.text.patterns import pattern
 from tftui.text.safe import one_line
 from tftui.text.times import parse_time
 
 _HEADING = "Lock Info:"
 _BLOCK_SIZE = 4096
 # Labels, not lines, divide the fields: events and pasted text often have the block on one line.
-_LABEL = re.compile(r"(?<!\S)(ID|Path|Operation|Who|Version|Created|Info):(?!\S)")
-_GO_TIME = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?) ([+-]\d{4})")
+_LABEL = r"(?<!\S)(ID|Path|Operation|Who|Version|Created|Info):(?!\S)"
+_GO_TIME = r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?) ([+-]\d{4})"
 
 
 class LockInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,7 +32,7 @@ def lock_info_from_error(text: str) -> LockInfo | None:
     if start < 0:
         return None
     block = text[start + len(_HEADING) : start + _BLOCK_SIZE].replace("\\n", "\n").replace("│", " ")
-    _, *parts = _LABEL.split(block)
+    _, *parts = pattern(_LABEL).split(block)
     fields: dict[str, str] = {}
     for label, value in zip(parts[::2], parts[1::2], strict=True):
         fields.setdefault(label, value.partition("\n")[0])
@@ -54,7 +54,7 @@ def _from_fields(fields: Mapping[str, object]) -> LockInfo | None:
 
     if not field("ID"):
         return None
-    printed = _GO_TIME.match(field("Created"))
+    printed = pattern(_GO_TIME).match(field("Created"))
     return LockInfo(
         id=field("ID").split()[0],
         path=field("Path"),

@@ -1,15 +1,16 @@
 """Times and durations as Kubernetes and Go write them."""
 
-import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+
+from tftui.text.patterns import pattern
 
 Clock = Callable[[], datetime]
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_DURATION_PART = re.compile(r"(\d+(?:\.\d+)?)(ms|s|m|h|d)")
+_DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h|d)"
 
 
 def utc_now() -> datetime:
@@ -33,11 +34,11 @@ def format_time(moment: datetime, timespec: str = "seconds") -> str:
 
 def parse_duration(text: str) -> float | None:
     """Seconds in `1h30m` or in a bare number, or None if it is neither."""
-    if re.fullmatch(r"\d+(\.\d+)?", text):
+    if pattern(r"\d+(\.\d+)?").fullmatch(text):
         return float(text)
-    if not text or _DURATION_PART.sub("", text):
+    if not text or pattern(_DURATION_PART).sub("", text):
         return None
-    return sum(float(amount) * _UNIT_SECONDS[unit] for amount, unit in _DURATION_PART.findall(text))
+    return sum(float(amount) * _UNIT_SECONDS[unit] for amount, unit in pattern(_DURATION_PART).findall(text))
 
 
 def age(moment: datetime | None, now: datetime) -> str:

@@ -1,15 +1,15 @@
 """Resource addresses, whose keys may hold dots, brackets, quotes and spaces."""
 
-import re
 from collections.abc import Iterable
 
 from tftui.terraform.plan.model import Change
+from tftui.text.patterns import pattern
 
 QUOTED = r'"(?:[^"\\]++|\\.)*+"'
 ADDRESS = rf'(?:[^\s":]++|{QUOTED})++'
 
-_PARTS = re.compile(rf"((?:module\.[^.\[]++(?:\[(?:{QUOTED}|\d++)\])?\.)*+)(?:(data|ephemeral)\.)?([^.]*+)")
-_INDEX = re.compile(r"(?<=\[)\d+(?=\])")
+_PARTS = rf"((?:module\.[^.\[]++(?:\[(?:{QUOTED}|\d++)\])?\.)*+)(?:(data|ephemeral)\.)?([^.]*+)"
+_INDEX = r"(?<=\[)\d+(?=\])"
 
 
 def module_of(address: str) -> str:
@@ -32,10 +32,10 @@ def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
 
 
 def _split(address: str) -> tuple[str, ...]:
-    match = _PARTS.match(address)
+    match = pattern(_PARTS).match(address)
     return match.groups("") if match else ("", "", "")
 
 
 def _position(change: Change) -> tuple[bool, str, str]:
-    padded = _INDEX.sub(lambda index: index[0].zfill(10), change.address)
+    padded = pattern(_INDEX).sub(lambda index: index[0].zfill(10), change.address)
     return change.address.startswith("module."), padded, change.deposed

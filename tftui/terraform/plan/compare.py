@@ -7,14 +7,15 @@ from itertools import accumulate
 
 from tftui.terraform.plan.describe import ACTION_WORDS
 from tftui.terraform.plan.model import BLANKS, MASKS, Action, Attribute, Change, Form, Mark, Plan, Shape
+from tftui.text.patterns import pattern
 from tftui.text.safe import one_line
 
 _UNTELLING = frozenset({"null", "false", "0"})
 # Every form writes these alike. Not so escapes, fractions, huge numbers, or strings that hold JSON.
-_PLAIN = re.compile(r"-?\d{1,15}|(?![-+.\de]+$)[\w ./:@,=+*-]+", re.ASCII)
-_OPAQUE = re.compile("|".join([r"[\\\[{]|[^ -~]", *map(re.escape, MASKS)]))
+_PLAIN = r"(?a)-?\d{1,15}|(?![-+.\de]+$)[\w ./:@,=+*-]+"
+_OPAQUE = "|".join([r"[\\\[{]|[^ -~]", *map(re.escape, MASKS)])
 # Terraform's text takes `[bold]` or `[red]` in a key for a colour, and drops it.
-_COLOUR_TAG = re.compile(r"\[[a-z_]+\]")
+_COLOUR_TAG = r"\[[a-z_]+\]"
 
 
 def compare_plans(reviewed: Plan, remade: Plan) -> list[str]:
@@ -67,7 +68,7 @@ def _by_label(changes: Iterable[Change], forms: set[Form]) -> dict[str, Change]:
 
 
 def _comparable(address: str, forms: set[Form]) -> str:
-    return _COLOUR_TAG.sub("", address) if Form.TEXT in forms and len(forms) > 1 else address
+    return pattern(_COLOUR_TAG).sub("", address) if Form.TEXT in forms and len(forms) > 1 else address
 
 
 def _deed(change: Change, forms: set[Form]) -> str:
@@ -151,7 +152,7 @@ def _new_values(change: Change, other: Change) -> dict[str, str]:
     opaque = set()
     for path, node in _leaves(other):
         held[path].add(_bare(node.after))
-        if node.after not in BLANKS and _OPAQUE.search(node.after):
+        if node.after not in BLANKS and pattern(_OPAQUE).search(node.after):
             opaque.add(path)
     leaves = list(_leaves(change))
     # Forms line lists up differently, so one may show as added what the other leaves out as unchanged.
@@ -160,7 +161,7 @@ def _new_values(change: Change, other: Change) -> dict[str, str]:
     missing = {}
     for path, node in leaves:
         value = _bare(node.after)
-        if (path, value) in old or value in _UNTELLING or not _PLAIN.fullmatch(value):
+        if (path, value) in old or value in _UNTELLING or not pattern(_PLAIN).fullmatch(value):
             continue
         if opaque.intersection(["", *accumulate(path.split("."), "{}.{}".format)]):
             continue

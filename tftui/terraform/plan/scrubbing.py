@@ -1,6 +1,5 @@
 """Takes a plan through a redactor, for the secrets that nobody marked sensitive."""
 
-import re
 from collections.abc import Callable, Iterable
 from itertools import accumulate, pairwise
 from zlib import crc32
@@ -8,13 +7,14 @@ from zlib import crc32
 from msgspec.structs import replace
 
 from tftui.terraform.plan.model import BLANKS, HIDDEN, MASKS, UNKNOWN, Attribute, Change, Mark, Plan, Shape
+from tftui.text.patterns import pattern
 
 Rewrite = Callable[[str], str]
 Nodes = tuple[Attribute, ...]
 
 _NEVER_SECRET = BLANKS | {UNKNOWN, *MASKS, "true", "false", "null"}
 # Whatever their name: `max_password_age = 90`, `authorization = "AWS_IAM"`, `token_bound_cidrs`.
-_SETTING = re.compile(r'-?\d{1,5}|\d{1,8}00|"(?:[A-Z]{2,12}(?:_[A-Z]{2,12}){1,3}|[\d.]{7,15}/\d\d?)"')
+_SETTING = r'-?\d{1,5}|\d{1,8}00|"(?:[A-Z]{2,12}(?:_[A-Z]{2,12}){1,3}|[\d.]{7,15}/\d\d?)"'
 _LABELS = frozenset({"name", "key", '"name"', '"key"', "Name", "Key"})
 _DIFFERS = " (differs)"
 # A pattern could run on from one text into the next across mere white space.
@@ -117,7 +117,7 @@ def _sides(node: Attribute, name: str, scrub: Rewrite) -> Attribute:
 
 
 def _value(name: str, value: str, scrub: Rewrite) -> str:
-    if value in _NEVER_SECRET or _SETTING.fullmatch(value):
+    if value in _NEVER_SECRET or pattern(_SETTING).fullmatch(value):
         return value
     prefix = f"{name} = "
     result = scrub(prefix + value)
