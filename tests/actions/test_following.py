@@ -16,9 +16,7 @@ from tests.support.waiting import eventually
 from tftui.actions import following
 from tftui.demo.terraform.script import Change, Plan, Script, creates
 from tftui.errors import RefusedError
-from tftui.kube.resources import (
-    PODS,
-)
+from tftui.kube.resources import PODS
 from tftui.model.proposal import Action, Result
 
 ADDS = creates("aws_s3_bucket.logs")

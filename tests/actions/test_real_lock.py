@@ -12,9 +12,7 @@ from tests.support.stage import Stage
 from tests.support.tools import require_tool
 from tests.support.waiting import eventually
 from tftui.errors import RefusedError
-from tftui.kube.resources import (
-    PODS,
-)
+from tftui.kube.resources import PODS
 from tftui.model.evidence import Holder
 from tftui.model.proposal import Action, Result
 

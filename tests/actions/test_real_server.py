@@ -17,9 +17,7 @@ from tests.support.stage import Stage, events_of
 from tftui.errors import OutcomeUnknownError, RefusedError, TftuiError
 from tftui.kube.cluster import Query
 from tftui.kube.documents import list_documents
-from tftui.kube.resources import (
-    EVENTS,
-)
+from tftui.kube.resources import EVENTS
 from tftui.model.proposal import Action, Result
 from tftui.model.timeline import Origin
 

@@ -27,9 +27,7 @@ from tests.support.hand_built import (
 from tftui.controllers.events import oldest_first, read_event
 from tftui.controllers.pods import pod_trouble, read_pod
 from tftui.errors import RefusedError
-from tftui.kube.resources import (
-    LEASES,
-)
+from tftui.kube.resources import LEASES
 from tftui.model.proposal import Action, Intent
 
 ODD = [None, "", "\x1b[2J[bold]", 0, -1, 1.5, True, [], [None], ["x"], [{}], {}, {"name": 3}]
