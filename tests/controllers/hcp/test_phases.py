@@ -1,3 +1,4 @@
+import asyncio
 import json
 import random
 from datetime import timedelta
@@ -185,9 +186,10 @@ async def test_a_run_and_a_lock_date_from_the_last_change_of_the_status(site):
         ("awaiting-approval", timedelta(minutes=9)),
     ]
     site.workspace("identity").locked_by = None
-    async with running(site.demo.run()):
-        await eventually(lambda: site.workspace("identity").current_run.status == "planned")
-    assert [(await site.stack(name)).since for name in ("identity", "edge-cdn")] == [NOW, stacks[2].since]
+    async with running(site.demo.run()), asyncio.timeout(10):
+        while (await site.stack("identity")).since != NOW:
+            await asyncio.sleep(0.002)
+    assert (await site.stack("edge-cdn")).since == stacks[2].since
 
 
 async def test_many_pending_runs_are_looked_at_a_few_at_a_time_and_each_in_its_turn(
