@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.diagnosis import WRAPPER, ago, causes, failing, stack, why
+from tests.support.diagnosis import WRAPPER, ago, causes, explained, failing, stack, why
 from tftui.model.evidence import Container, Event, Holder, Lock, LogLine, Pod, RunInputs
 from tftui.model.stack import Condition, Freeze, Observation, Phase
 
@@ -301,3 +301,31 @@ def test_a_stuck_unlock_comes_before_the_lock_that_it_was_meant_to_break():
 def test_a_failure_that_a_check_found_is_not_also_unrecognised(cause, text):
     seen = Observation("status", False, text, cause)
     assert causes(why(stack(message=text, observations=(seen,)))) == [cause]
+
+
+@pytest.mark.parametrize("flags", [(), ("failed",)])
+def test_what_blocks_a_deletion_is_an_error(flags):
+    message = "ssh: handshake failed: knownhosts: key mismatch"
+    [finding] = why(stack(phase=Phase.DELETING, message=message, flags=flags))
+    assert (finding.cause, finding.severity, finding.summary) == ("source-fetch-failed", "error", message)
+
+
+def test_a_deletion_that_is_merely_under_way_is_no_error():
+    assert why(stack(phase=Phase.DELETING, message="Deletion is waiting for its finalizers")) == []
+
+
+def test_terraform_enterprises_memory_limit_is_advised_only_where_no_pod_is_in_sight():
+    def advised(findings):
+        assert causes(findings) == ["out-of-memory"]
+        return any("TFE_CAPACITY_MEMORY" in step.text for step in findings[0].next)
+
+    assert advised(explained("Killed\n"))
+    assert not advised(explained("Reason: OOMKilled\n"))
+    assert not advised(why(stack(message="signal: killed")))
+    assert not advised(why(stack(), pods=(OOM,)))
+
+
+def test_not_found_is_the_token_to_the_provider_and_a_permission_to_the_operator():
+    error = "creating variable set a, for organization: shop: resource not found"
+    assert causes(explained(f"Error: {error}")) == ["hcp-unauthorized"]
+    assert causes(why(stack(message=error, kind="workspace"))) == ["hcp-permission-missing"]

@@ -149,3 +149,21 @@ def test_the_tree_marks_cycles_repeats_and_targets_that_are_not_there():
         ("elsewhere", 1, "unseen"),
     ]
     assert [node.ref.name for node in tree.dependants] == ["b", "a", "c", "a"]
+
+
+def test_a_step_or_quote_that_suits_one_object_of_a_group_says_which():
+    [row] = rows(
+        failing('User "ci" cannot get resource "secrets"', "a"),
+        failing('User "ci" cannot list resource "secrets"', "b", namespace="shop"),
+    )
+    assert [step.text for step in row.next] == [
+        "For infra/a: Give ci a Role that allows get on secrets, and bind it.",
+        "The steps differ for shop/b: look at each by itself.",
+    ]
+    assert [quote.source for quote in row.evidence] == ["Ready condition of infra/a"]
+
+
+def test_what_suits_every_object_of_a_group_is_said_plainly():
+    [alone] = rows(failing("ExpiredToken", "a"))
+    [row] = rows(failing("ExpiredToken", "a"), failing("ExpiredToken", "b", namespace="shop"))
+    assert (row.next, row.evidence) == (alone.next, alone.evidence)

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 
 from tftui.diagnosis.cause import Weight
 from tftui.diagnosis.reading import Lead, read_text
+from tftui.diagnosis.recovery import Sighting, resolves
+from tftui.diagnosis.rules import CAUSES
 from tftui.model.evidence import Event, Evidence, LogLine
 from tftui.model.finding import Severity
 from tftui.model.stack import Phase, Stack
@@ -55,11 +57,27 @@ def _read_events(evidence: Evidence, stack: Stack, since: datetime) -> list[Lead
         leads = [
             lead
             for lead in _read_event(event, stack)
-            if _explains(lead) and not (started and lead.finding.cause in _BEFORE_START)
+            if _explains(lead)
+            and not (started and lead.finding.cause in _BEFORE_START)
+            and not _is_resolved(lead, event, evidence)
         ]
         if leads:
             return leads
     return []
+
+
+def _is_resolved(lead: Lead, warning: Event, evidence: Evidence) -> bool:
+    def seen(event: Event) -> Sighting:
+        age = (evidence.now - event.time).total_seconds() if event.time else None
+        return Sighting(f"{event.reason} {event.about} {event.message}", age)
+
+    cause = CAUSES[lead.finding.cause]
+    # Times are whole seconds, and a Pod is often placed within the one in which it was refused.
+    return bool(cause.resolved_by) and any(
+        resolves(cause, seen(warning), seen(event), listed_later=bool(event.time and warning.time))
+        for event in evidence.events
+        if not event.warning
+    )
 
 
 def _read_event(event: Event, stack: Stack) -> list[Lead]:

@@ -34,7 +34,8 @@ def catalogue() -> str:
 
 
 def _entry(cause: Cause) -> str:
-    steps = "".join(f"- {fill(step.text, {})}\n" for step in cause.steps)
+    texts = dict.fromkeys([*(step.text for step in cause.steps), *(rule.advice for rule in cause.rules)])
+    steps = "".join(f"- {fill(text, {})}\n" for text in texts if text)
     return f"### `{cause.id}`\n{cause.title} ({cause.severity}). {cause.meaning}\n\n{steps}"
 
 

@@ -39,6 +39,8 @@ class Rule(Struct, frozen=True):
     platform: str = ""
     everyday: bool = False
     """Healthy runs say this too, so outside an error it counts only beside a word of failure."""
+    advice: str = ""
+    """A further step, which suits only this spelling."""
     decisive: bool = False
     """In an error's heading it settles the matter: the rest may quote any value of the user's."""
 
@@ -60,5 +62,7 @@ class Cause(Struct, frozen=True):
     """The details that objects must share to be one problem. Without them, their wording decides."""
     looks_like: tuple[str, ...] = ()
     """Causes whose error it shares. Once a check has proved this one, they are not reported."""
+    resolved_by: str = ""
+    """Phrases of the events which show that it has passed."""
     reasons: tuple[str, ...] = ()
     """The reasons of conditions and events that stand for it when no rule knows their message."""

@@ -72,8 +72,11 @@ def _stated(evidence: Evidence, stack: Stack) -> list[Lead]:
         setting = setting_of(stack, stack.reason)
         # A message that only repeats a check has its cause from that check.
         explained = any(seen.cause and seen.text == stack.message for seen in stack.observations)
-        is_failure = stack.phase is Phase.FAILED and not explained
+        is_failure = stack.phase in (Phase.FAILED, Phase.DELETING) and not explained
         leads = read_text(stack.message, _source(stack), stack.ref, setting=setting, failed=is_failure)
+        if not failed:
+            # Most deletions only say that they are under way.
+            leads = [lead for lead in leads if lead.diagnostic or lead.finding.cause != "unrecognised"]
     if locked:
         lock = Lead(lock_finding(_lock(evidence, stack), stack.ref, _quote(stack)), Weight.ROOT, checked=True)
         others = [

@@ -14,7 +14,7 @@ from tftui.model.stack import Phase, Ref, Stack
 
 _WAITING = "dependency-not-ready"
 _STATES = {"drift-detected", "awaiting-approval"}
-_NAMED_IN_CYCLE = 6
+_NAMED = 6
 
 
 def group_findings(stacks: Mapping[Ref, Stack], findings: Mapping[Ref, Sequence[Finding]]) -> list[Finding]:
@@ -82,14 +82,10 @@ def _warns(finding: Finding) -> bool:
 
 
 def _cycle_row(members: list[Ref], waits_for: Edges, stacks: Mapping[Ref, Stack]) -> Finding:
-    names = [str(ref) for ref in members[:_NAMED_IN_CYCLE]]
-    more = f" and {len(members) - len(names)} more" if len(members) > len(names) else ""
-    summary = (
-        f"{', '.join(names)}{more} wait for each other" if members[1:] else f"{names[0]} waits for itself"
-    )
+    summary = f"{_some_of(members)} {'wait for each other' if members[1:] else 'waits for itself'}"
     evidence = tuple(
         Quote("spec.dependsOn", f"{ref} depends on {', '.join(map(str, waits_for[ref]))}")
-        for ref in members[:_NAMED_IN_CYCLE]
+        for ref in members[:_NAMED]
     )
     return replace(
         build_finding(
@@ -118,10 +114,38 @@ def _combine(alike: list[Finding], blocked: set[Ref]) -> Finding:
         first,
         summary=shared or ": ".join(filter(None, (first.title, brief))),
         brief=brief or first.title,
+        evidence=_evidence_of(first, alike),
+        next=_steps_of(first, alike),
         objects=tuple(sorted(objects)),
         blocked=tuple(sorted(blocked - objects)),
         since=min((finding.since for finding in alike if finding.since), default=None),
     )
+
+
+def _evidence_of(first: Finding, alike: list[Finding]) -> tuple[Quote, ...]:
+    """Only the first object is quoted, as only its secrets are sure to be known to redaction."""
+    if not first.objects or all(finding.evidence == first.evidence for finding in alike):
+        return first.evidence
+    return tuple(Quote(f"{quote.source} of {first.objects[0]}", quote.text) for quote in first.evidence)
+
+
+def _steps_of(first: Finding, alike: list[Finding]) -> tuple[Step, ...]:
+    """A step that does not suit every object says whose it is."""
+    shared = set(first.next).intersection(*(finding.next for finding in alike))
+    others = {ref for finding in alike if set(first.next) - set(finding.next) for ref in finding.objects}
+    if not first.objects or not others:
+        return first.next
+    steps = (
+        step if step in shared else Step(f"For {first.objects[0]}: {step.text}", step.command)
+        for step in first.next
+    )
+    names = _some_of(sorted(others))
+    return (*steps, Step(f"The steps differ for {names}: look at each by itself."))
+
+
+def _some_of(refs: Sequence[Ref]) -> str:
+    more = f" and {len(refs) - _NAMED} more" if len(refs) > _NAMED else ""
+    return ", ".join(map(str, refs[:_NAMED])) + more
 
 
 def _importance(row: Finding) -> tuple[int, bool, int, float, str]:

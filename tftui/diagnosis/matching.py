@@ -10,7 +10,7 @@ from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.diagnosis.passage import ERRORS, Passage, Tone
 from tftui.diagnosis.phrases import Hit, Subject, details_in, find, parse, subject
 from tftui.diagnosis.rules import CAUSES
-from tftui.diagnosis.rules.workflow import HARMLESS
+from tftui.diagnosis.rules.workflow import HARMLESS, NOISE
 
 _NARROWEST_TERMINAL = 40
 _LONGEST_HEADING = 80
@@ -36,6 +36,8 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
     step = passage.step if not passage.address or passage.step.startswith("Initializing") else ""
     context = f"{passage.address} {step} {passage.surroundings} {passage.place} {setting}"
     searched = subject("".join(passage.prose).strip())
+    if len(passage.prose) == 1 and passage.tone is not Tone.DIAGNOSTIC and find(NOISE, searched):
+        return None
     best = _by_heading(searched, context) or _best_rule(searched, context)
     if not (best and best.weight > Weight.WRAPPER) and (mended := _without_hard_wraps(passage)):
         other = _best_rule(subject(mended), context)

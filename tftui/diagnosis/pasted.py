@@ -35,7 +35,7 @@ def mend(text: str) -> str:
         text = _LAME_COLOUR.sub("", text)
     if prefix := _prefix(text):
         text = "\n".join(line[len(prefix) :] if _has(prefix, line) else line for line in text.split("\n"))
-    if _SPREAD_LEVEL.search(text):
+    if _SPREAD_LEVEL.search(f"\n{text}"):
         text = _SPREAD_RECORD.sub(_on_one_line, text)
     # Only a prompt that nothing follows is unanswered: a sensitive value is not echoed.
     if prompt := _OPEN_PROMPT.search(text, max(0, len(text) - _LONGEST_PROMPT)):

@@ -57,7 +57,7 @@ def _container_leads(container: Container, pod: Pod, ref: Ref) -> Iterator[Lead]
         summary = f"{container.reason}: cannot pull {container.image} (Pod {pod.name})"
         yield _lead("image-pull-failed", summary, state, pod, ref, image=container.image)
     elif container.reason in _START_FAILURES or (container.exit_code or 0) not in _STOPPED:
-        yield from read_text(container.message, f"Pod {pod.name}", ref)
+        yield from read_text(container.message, f"Pod {pod.name}", ref, setting="kind=pod")
         code = container.exit_code or container.last_exit_code
         end = f"Exited with status {code}" if code else "Cannot start"
         summary = f"{': '.join(filter(None, (end, state)))} ({name})"

@@ -11,9 +11,10 @@ from tftui.diagnosis.gist import in_brief, own_words, summarise
 from tftui.diagnosis.locks import lock_finding, lock_from_error
 from tftui.diagnosis.matching import Match, match_passage
 from tftui.diagnosis.passage import ERRORS, Passage, Tone
+from tftui.diagnosis.recovery import resolves, row
 from tftui.diagnosis.scanning import Scanner
 from tftui.diagnosis.wording import build_finding
-from tftui.model.finding import Finding, Quote, Severity
+from tftui.model.finding import Finding, Quote, Severity, Step
 from tftui.model.stack import Ref
 
 _QUOTED_LINES = 24
@@ -29,9 +30,10 @@ _SAYS_NOTHING = re.compile(
 _FAILURE = re.compile(r"error|fail|fatal|unable|exception|could ?n.?t|cannot|status ?code")
 _TROUBLE = re.compile(
     rf"{_FAILURE.pattern}|exceeded|refused|denied|forbidden|timed out|timeout|did not|not ready"
+    r"|\binvalid\b|\bbad\b|unauthorized|unexpected|\bmissing\b"
 )
 _NEARBY = 150
-_RETRY = re.compile(r"\bretrying\b|will retry|probe failed")
+_RETRY = re.compile(r"\bretrying\b|will retry|will be retried|next attempt|retry-after|probe failed")
 
 
 class Lead(Struct, frozen=True):
@@ -56,9 +58,10 @@ def read_text(
 def read_passages(scanner: Scanner, source: str, ref: Ref | None, setting: str = "") -> list[Lead]:
     failures: list[Lead] = []
     doubts: list[Lead] = []
-    matched = [
-        (passage, match) for passage in scanner.passages() if (match := match_passage(passage, setting))
-    ]
+    passages = scanner.passages()
+    matched = [(passage, match) for passage in passages if (match := match_passage(passage, setting))]
+    for passage, match in matched:
+        passage.overcome |= _is_resolved(passage, match, passages)
     # What calls itself an error comes first. Loose paragraphs may be parts of one, so the heaviest leads.
     matched.sort(key=lambda pair: (0, 0) if pair[0].tone in ERRORS else (1, -pair[1].weight))
     for passage, match in matched:
@@ -73,6 +76,19 @@ def read_passages(scanner: Scanner, source: str, ref: Ref | None, setting: str =
         failures = [lead for lead in failures if lead.weight >= least or (lead.diagnostic and lead.weight)]
         doubts = []
     return merge(sorted([*failures, *doubts], key=rank))
+
+
+def _is_resolved(passage: Passage, match: Match, passages: list[Passage]) -> bool:
+    if not match.cause.resolved_by:
+        return False
+    trouble = row(match.searched.text)
+    return any(
+        resolves(
+            match.cause, trouble, row(" ".join(other.quoted)), listed_later=other.position > passage.position
+        )
+        for other in passages
+        if other.tone is Tone.PLAIN and other is not passage
+    )
 
 
 def _is_failure(passage: Passage, match: Match) -> bool:
@@ -142,6 +158,7 @@ def _lead(passage: Passage, match: Match, source: str, ref: Ref | None) -> Lead:
         ref=ref,
         details=details,
         evidence=evidence,
+        last_steps=(Step(match.rule.advice),) if match.rule and match.rule.advice else (),
         words=words,
         brief=in_brief(words, key),
     )
@@ -149,7 +166,7 @@ def _lead(passage: Passage, match: Match, source: str, ref: Ref | None) -> Lead:
 
 
 def _doubted(lead: Lead, passage: Passage) -> Lead:
-    note = "Earlier, before a run succeeded" if passage.overcome else "Seen on the way, perhaps harmless"
+    note = "Earlier, and since overcome" if passage.overcome else "Seen on the way, perhaps harmless"
     severity = Severity.INFO if passage.overcome else Severity.WARNING
     finding = replace(lead.finding, severity=severity, summary=f"{note}: {lead.finding.summary}")
     return Lead(finding, Weight.HINT)

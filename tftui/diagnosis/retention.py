@@ -32,6 +32,11 @@ class Retained:
         for passage in self._kept():
             passage.overcome |= passage.tone not in ERRORS or passage.step.startswith(step)
 
+    def forget(self, last: Passage) -> None:
+        for kept in (self._first_errors, self._last_errors, self._others):
+            if kept and kept[-1] is last:
+                kept.pop()
+
     def forget_deeper_than(self, indent: int) -> None:
         """The last passages turn out to be the inside of a value."""
         for kept in (self._first_errors, self._others):

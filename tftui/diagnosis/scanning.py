@@ -7,7 +7,7 @@ from tftui.diagnosis import shapes
 from tftui.diagnosis.passage import ERRORS, PASSAGE_LIMIT, Passage, Tone
 from tftui.diagnosis.records import Record, read_record, unescape
 from tftui.diagnosis.retention import ASIDE_LIMIT, Retained, indent_of
-from tftui.diagnosis.values import Heredoc, Outputs
+from tftui.diagnosis.values import Heredoc, Outputs, ends_a_value, is_planned, is_value
 from tftui.text.safe import clean
 
 _LINE_LIMIT = 8000
@@ -81,8 +81,8 @@ class Scanner:
         )
         if box and not shapes.NO_PREFIX.search(box[1]):
             self._boxed_line(box[2], line[box.end() :], depth)
-        elif not self._in_error() and shapes.VALUE.match(line):
-            self._heredoc.open_at(line)
+        elif (is_planned(line) and not self._in_source()) or (not self._in_error() and is_value(line)):
+            self._value(line)
         elif depth >= _NESTING:
             self._text(line, tone)
         elif not shapes.QUOTES_A_LEVEL.match(line) and (record := read_record(line)):
@@ -99,6 +99,14 @@ class Scanner:
 
     def _in_source(self) -> bool:
         return self._open is not None and self._open.in_source
+
+    def _value(self, line: str) -> None:
+        passage = self._open
+        if passage and passage.quoted and not passage.place and ends_a_value(passage.quoted[-1]):
+            # What looked like a message was the end of the value before this one.
+            self._retained.forget(passage)
+            self._open = None
+        self._heredoc.open_at(line)
 
     def _boxed_line(self, edge: str, line: str, depth: int) -> None:
         self._in_debug = False
@@ -164,11 +172,11 @@ class Scanner:
         self._add(line)
 
     def _opens_warning_body(self, text: str) -> bool:
-        """A check's message is its author's to word, and may well begin with `Error:`."""
+        """A check's message is its author's to word, and Terraform explains one warning with `Error`."""
         passage = self._open
-        if not passage or passage.tone is not Tone.WARNING or "assertion" not in self._warning:
+        if not passage or passage.tone is not Tone.WARNING or len(passage.prose) != 1 or self._boxed:
             return False
-        return len(passage.prose) == 1 and not self._boxed and text.startswith("Error: ")
+        return text.startswith("Error: " if "assertion" in self._warning else "Error decoding ")
 
     def _has_ended(self, passage: Passage, text: str) -> bool:
         if passage.tone is Tone.WARNING:
@@ -217,6 +225,9 @@ def _tone(text: str, current: Passage | None) -> Tone | None:
     in_diagnostic = current is not None and current.tone is Tone.DIAGNOSTIC
     if text == "Error:" or text.startswith(shapes.INNER_ERROR):
         return None if in_diagnostic else Tone.DIAGNOSTIC
+    is_row = any(word in text for word in shapes.ROW_WORDS)
+    if is_row and shapes.EVENT.match(text) and ("Normal" in text or "Error: " not in text):
+        return Tone.PLAIN
     heading = shapes.HEADING.match(text) if "Error: " in text or "Warning: " in text else None
     if heading and (heading.start(1) == 0 or not in_diagnostic):
         return Tone.DIAGNOSTIC if heading[1] == "Error" else Tone.WARNING
@@ -230,7 +241,7 @@ def _tone(text: str, current: Passage | None) -> Tone | None:
         return Tone.FAILURE
     if "Killed" in text and shapes.KILLED.match(text):
         return Tone.PLAIN
-    if not in_diagnostic and any(word in text for word in shapes.ROW_WORDS) and shapes.ROW.match(text):
+    if is_row and not in_diagnostic and shapes.ROW.match(text):
         return Tone.PLAIN
     return None
 

@@ -8,7 +8,8 @@ HEADING = re.compile(r"(?:\W{0,4}|.{0,160}?(?:[\]:|>).\d]|\dZ) ++)(Error|Warning
 FAILURE = re.compile(
     r"Error (?!from server)[a-z]|(?:error|ERROR|FATAL): |Errors:$|An error occurred|ERRO\[|FATA\["
 )
-WRAPPED_FAILURE = re.compile(r"error [a-z]|rpc error: ")
+# The last is an item in the list of errors that Terraform 0.11 printed.
+WRAPPED_FAILURE = re.compile(r"error [a-z]|rpc error: |\* [\w-]++(?:\.[\w\[\]-]++)++: (?!version = )")
 FAILED_STEP = re.compile(r"error [a-z]+ing |rpc error: ")
 TELLS_OF_FAILURE = re.compile(r".{0,60}?(?:\berror\b|[Ff]ailed to )")
 SENTENCE = re.compile(r"!!!|\* |[A-Z][a-z]++ [a-z]")
@@ -17,6 +18,10 @@ KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b")
 # A row of events, or of objects with their Ready status, is not to be read with its neighbours.
 ROW_WORDS = ("Warning", "Normal", "True", "False")
 ROW = re.compile(r".{0,80}?\b(?:Warning|Normal)\s++[A-Z]\w++\s|(?:[^\s:]\S*+\s++){1,4}?(?:True|False)\s++\S")
+EVENT = re.compile(
+    r"(?:\S++\s++){0,8}?(?:Normal|Warning)\s++[A-Z][a-z]\w++\s++"
+    r"(?:\d++[dhms]|<\w++>|[A-Za-z]++/|kubelet|default-scheduler|Successfully)"
+)
 RELAYED_CRASH = re.compile(
     r"\S{1,200}+ (?:(?=panic: |fatal error: |plugin process exited.{0,400}?exit status 2)"
     r"|apply errored[^:]*+: )"
@@ -34,7 +39,7 @@ PROGRESS = re.compile(
     r"|- (?:Finding|Install|Using|Reusing|Downloading)|Downloading \S+ |(?:Acquiring|Releasing) state lock"
     r"|\S.{0,300}?: (?:Still \w+ing|Creating|Modifying|Destroying|Reading|Refreshing state"
     r"|Importing|Provisioning with [^.]{1,40})\.\.\.|\S.{0,300}?: \w++ complete after"
-    r"|\w+ (?:will perform|used the selected)"
+    r"|\w+ (?:will perform|used the selected)|(?:Run |[$+] |\S{0,80}/)?(?:terraform|tofu) fmt\b"
 )
 # Some providers put "[ERROR]" or "[DEBUG]" into the errors that they return.
 QUOTES_A_LEVEL = re.compile(r"[^\[{=\t]{0,40}?Error: |\s*+\* ")
@@ -47,6 +52,18 @@ VALUE = re.compile(
     r'|\s*+"(?:Sid|Effect|(?:Not)?(?:Action|Resource|Principal)|Condition)": |\s*+"\w++": false,?$'
     r'|[\s+~<=/-]*+(?:resource|data) "[^"]*+" "[^"]*+" \{'
     r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
+)
+# CI jobs put a prefix before a plan's lines, and pull request comments turn `~` into `!`.
+PLANNED = re.compile(
+    r'\s*+(?:(?!Error)\S{1,60}+\s++){0,3}?[-+~!]\s++(?:(?:"[^"]*+"|[\w.-]++) ++= |"[^"]*+" -> )'
+)
+VALUE_END = re.compile(r'"(?: -> null)?,?$')
+JSON = re.compile(r'\s*+\[?\{?"[^"]{1,80}+" ?:')
+# The keys under which APIs and logs give an error. Terraform's own attributes are in snake case.
+REPORTING_KEY = re.compile(
+    r'"@?(?:[A-Za-z]{0,20}(?:Error|Message|Reason|Code)|(?i:errors?|err|message|msg|mgs|reason|code|details?'
+    r'|summary|std(?:err|out)|log|level|cause|exception|error_description|error_code|__type))\\?" ?:'
+    r"|\\nError: |│"
 )
 BARE_OUTPUT = re.compile(r'[\w-]++ = (?!["\[{(<\d]|true$|false$|to\w++\()')
 NO_OUTPUT = re.compile(r'Refreshing Terraform state|An execution plan|[╷❯➜]|\{"|\S{0,80}?[$#%>] ')

@@ -1,6 +1,24 @@
-"""Follows the values that span lines in plans and outputs. They are the user's, and may quote any error."""
+"""Recognises the values in plans and outputs. They are the user's, and may quote any error."""
 
 from tftui.diagnosis import shapes
+
+
+def is_value(line: str) -> bool:
+    """Whether a line is an attribute of a plan, an output, or JSON that reports nothing."""
+    if shapes.VALUE.match(line):
+        return True
+    if not shapes.JSON.match(line):
+        return False
+    return '"format_version":' in line[:40] or not shapes.REPORTING_KEY.search(line)
+
+
+def is_planned(line: str) -> bool:
+    return (" = " in line or " -> " in line) and bool(shapes.PLANNED.match(line))
+
+
+def ends_a_value(line: str) -> bool:
+    """Whether it closes a quote that it did not open."""
+    return line.replace('\\"', "").count('"') % 2 == 1 and bool(shapes.VALUE_END.search(line[-12:]))
 
 
 class Heredoc:

@@ -22,6 +22,7 @@ def build_finding(
     details: Mapping[str, str] | None = None,
     evidence: tuple[Quote, ...] = (),
     first_steps: tuple[Step, ...] = (),
+    last_steps: tuple[Step, ...] = (),
     words: str = "",
     brief: str = "",
 ) -> Finding:
@@ -40,7 +41,7 @@ def build_finding(
         title=cause.title,
         brief=one_line(_brief(cause, known) or brief or in_brief(summary)),
         evidence=evidence,
-        next=tuple(dict.fromkeys([*first_steps, *steps])),
+        next=tuple(dict.fromkeys([*first_steps, *steps, *last_steps])),
         signature=f"{cause.id}:{_identity(cause, known, words or summary, ref)}",
         objects=(ref,) if ref else (),
     )

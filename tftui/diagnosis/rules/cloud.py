@@ -231,5 +231,6 @@ CAUSES = (
             Rule("context deadline exceeded | timed out waiting | timeout while waiting", Weight.WRAPPER),
         ),
         Weight.SYMPTOM,
+        resolved_by="started container",
     ),
 )

@@ -1,7 +1,7 @@
 """Mistakes in the Terraform code and in what is passed to it."""
 
 from tftui.diagnosis.cause import Cause, Rule, Weight
-from tftui.model.finding import Step
+from tftui.model.finding import Severity, Step
 
 CAUSES = (
     Cause(
@@ -168,6 +168,19 @@ CAUSES = (
         reasons=("TemplateGenerationFailed", "VarsGenerationFailed"),
     ),
     Cause(
+        "formatting-differs",
+        "Code not formatted",
+        "`fmt -check` exits with 3 when it would change a file. Plans and applies do not mind.",
+        (Step("Run `terraform fmt -recursive`, and commit the result."),),
+        (
+            Rule("terraform exited with code 3$ | tofu exited with code 3$"),
+            Rule("exit code 3$ | exit status 3$ | exited with code 3$", within=" fmt "),
+        ),
+        Weight.WRAPPER,
+        Severity.WARNING,
+        same=(),
+    ),
+    Cause(
         "reference-missing",
         "Reference not found",
         "The object refers to a Secret, ConfigMap, key or output that is not there.",
@@ -190,6 +203,7 @@ CAUSES = (
         Weight.SYMPTOM,
         same=("namespace", "reference"),
         brief="{reference} not found",
+        resolved_by="started container",
     ),
     Cause(
         "runner-setting-refused",

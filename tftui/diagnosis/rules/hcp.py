@@ -3,16 +3,19 @@
 from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.model.finding import Severity, Step
 
-_OPERATOR = """
+_OPERATOR_ITSELF = """
     "agentpool": { | "workspace": { | "module": { | "project": { | "agenttoken": { | "runscollector": {
     kind=agentpool | kind=workspace | kind=module | kind=project | kind=agenttoken | kind=runscollector
-    terraformclient | agent pool | workspace-controller | workspace controller | reconcile workspace
-"""
-_SERVICE = """
+    terraformclient | workspace-controller | workspace controller | reconcile workspace"""
+_OPERATOR = f"{_OPERATOR_ITSELF} | agent pool"
+_CLIENT = """
     app.terraform.io | terraform cloud | hcp terraform | terraform enterprise | "remote" backend | tfe_
-    tfc-agent | organization | terraform login | /api/v2/ | remote backend | reading workspace
-    retrieving workspace | retrieve workspace | register agent | registering agent | agent registration
-    configuration version | oauth client | tfe provider | hashicorp/tfe | agent token | entitlements
+    backend "remote" | remote backend | tfe provider | hashicorp/tfe | tfc-agent | terraform login
+    read organization | reading organization | retrieving organization | updating organization | at host
+    reading workspace | retrieving workspace | retrieve workspace | creating workspace | of workspace
+    configuration version | oauth client | variable set | env variable | terraform variable | entitlements"""
+_SERVICE = f"""{_CLIENT}
+    organization | /api/v2/ | register agent | registering agent | agent registration | agent token
 """
 # An object's message is a run's own output when it has Terraform's `Error:` in it.
 _FROM_A_RUN = "^error: "
@@ -50,6 +53,17 @@ CAUSES = (
                 required token could not be found | run the following command to generate a token for
                 token is invalid: unauthorized
             """),
+            # To Terraform and its provider, the API answers a bad token with 404 as often as with 401.
+            Rule(
+                """
+                ^resource not found | organization * at host * not found | could not read organization
+                ^organization not found | organization "*" not found | ensure that your api token is valid
+                """,
+                Weight.STAGE,
+                within=f"{_CLIENT} | for organization",
+                unless=f"{_OPERATOR_ITSELF} | github | aws_ | google_ | azurerm_",
+                advice="For `not found`, also check the organization's name and the token's team.",
+            ),
         ),
         same=(),
     ),
@@ -157,12 +171,7 @@ CAUSES = (
         (Step("Check the organization's name, and what the token's team may do.", "doctor"),),
         (
             Rule("resource not found | ^forbidden", within=_OPERATOR, unless=_FROM_A_RUN),
-            Rule(
-                """
-                insufficient rights to generate a plan | insufficient rights to a
-                organization * at host * not found
-                """
-            ),
+            Rule("insufficient rights to generate a plan | insufficient rights to a"),
             Rule("resource not found", Weight.SYMPTOM, within=_SERVICE),
             Rule("not found, or you are not authorized", Weight.STAGE, within=_SERVICE),
         ),

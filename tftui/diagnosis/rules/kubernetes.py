@@ -6,6 +6,7 @@ from tftui.model.finding import Step
 _KUBERNETES = (
     "kubernetes | kubectl | helm | kustomiz | /api/v1/ | /apis/ | configmap | namespace | k8s | kubeconfig"
 )
+_ENSURED = "ensuredloadbalancer | ensured load balancer"
 
 CAUSES = (
     Cause(
@@ -33,6 +34,7 @@ CAUSES = (
         Weight.ROOT,
         same=(),
         brief="load balancer and IP SKUs differ",
+        resolved_by=_ENSURED,
     ),
     Cause(
         "load-balancer-pending",
@@ -47,6 +49,7 @@ CAUSES = (
                 Weight.WRAPPER,
             ),
         ),
+        resolved_by=_ENSURED,
     ),
     Cause(
         "kube-auth-conflict",

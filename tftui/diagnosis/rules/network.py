@@ -46,6 +46,7 @@ CAUSES = (
         Weight.SYMPTOM,
         details="://{host}/ | lookup {host} | dial tcp {host}",
         same=("host",),
+        resolved_by="started container",
     ),
     Cause(
         "service-unavailable",

@@ -3,6 +3,20 @@
 from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.model.finding import Step
 
+_KILLED = """
+    oomkilled | oom-kill | oom kill | oomkilling | out of memory | cannot allocate memory
+    signal: killed | ^killed$ | killed terraform | killed tofu | killed process | ^killed (
+    line *: * killed | exit code 137 | exit 137 | status code 137 | code=137
+    virtualalloc of * failed | outofmemory | not enough memory | insufficient memory to
+    runtime: cannot map pages | was killed * memory | memory limit exceeded | sigkill * memory
+    exit code: 137 | exit status 137 | ] error 137 | ] killed | exited with code 137
+    exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137 | non-zero code: 137
+    low on resource: memory | exceeded * memory limit | paging file is too small | signal 9
+    signal: sigkill | signal sigkill
+"""
+_NO_KILL = 'reason="oomkilled"} | oom-kill-disable | has timed out | context deadline exceeded: signal'
+_IN_A_POD = "kind= | oomkilled | pod | container | runner | rpc error | low on resource"
+
 CAUSES = (
     Cause(
         "disk-full",
@@ -30,27 +44,16 @@ CAUSES = (
         "The process was killed, nearly always for using too much memory. Only an OOMKilled Pod proves it.",
         (
             Step("Raise the memory limit of the runner or agent."),
-            Step("On Terraform Enterprise, that limit is TFE_CAPACITY_MEMORY."),
             Step("Or need less: lower the parallelism, or split the configuration."),
             Step("Read the end of the log to see how far the run came.", "runner-log"),
         ),
         (
             Rule(
-                """
-                oomkilled | oom-kill | oom kill | oomkilling | out of memory | cannot allocate memory
-                signal: killed | ^killed$ | killed terraform | killed tofu | killed process | ^killed (
-                line *: * killed | exit code 137 | exit 137 | status code 137 | code=137
-                virtualalloc of * failed | outofmemory | not enough memory | insufficient memory to
-                runtime: cannot map pages | was killed * memory | memory limit exceeded | sigkill * memory
-                exit code: 137 | exit status 137 | ] error 137 | ] killed | exited with code 137
-                exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137 | non-zero code: 137
-                low on resource: memory | exceeded * memory limit | paging file is too small | signal 9
-                signal: sigkill | signal sigkill
-                """,
-                unless="""
-                    reason="oomkilled"} | oom-kill-disable | has timed out | context deadline exceeded: signal
-                """,
+                _KILLED,
+                unless=f"{_NO_KILL} | {_IN_A_POD}",
+                advice="On Terraform Enterprise, the memory limit is TFE_CAPACITY_MEMORY.",
             ),
+            Rule(_KILLED, unless=_NO_KILL),
         ),
         Weight.ROOT,
         same=("bound",),

@@ -7,6 +7,7 @@ _CONTROLLER = """
     "controller":"terraform" | "controller": "terraform" | "controller.terraform" | error terraform/
     infra.contrib.fluxcd.io | infra.argocd.io
 """
+_POD_MADE = "successfulcreate | created pod: | create pod * successful"
 
 CAUSES = (
     Cause(
@@ -54,6 +55,7 @@ CAUSES = (
         Weight.EXACT,
         same=("namespace",),
         brief="no ServiceAccount {service_account} | no runner ServiceAccount",
+        resolved_by=_POD_MADE,
     ),
     Cause(
         "runner-rolebinding-missing",
@@ -103,6 +105,7 @@ CAUSES = (
         ),
         Weight.EXACT,
         same=("namespace",),
+        resolved_by=_POD_MADE,
     ),
     Cause(
         "runner-quota-exhausted",
@@ -118,6 +121,7 @@ CAUSES = (
         ),
         Weight.EXACT,
         same=("namespace",),
+        resolved_by=_POD_MADE,
     ),
     Cause(
         "image-pull-failed",
@@ -144,6 +148,7 @@ CAUSES = (
         Weight.STAGE,
         same=("image",),
         brief="cannot pull {image}",
+        resolved_by="successfully pulled image | already present on machine",
     ),
     Cause(
         "runner-unschedulable",
@@ -166,6 +171,7 @@ CAUSES = (
         brief="unschedulable: {lack}",
         same=("lack",),
         details="nodes are available: {lack}. ",
+        resolved_by="successfully assigned | normal scheduled | started container | pulling image",
     ),
     Cause(
         "workload-identity-unreadable",

@@ -64,6 +64,25 @@ CAUSES = (
         brief="state is from a newer version",
     ),
     Cause(
+        "state-provider-mismatch",
+        "State and provider disagree",
+        "The state has a resource of a type or schema that the installed provider does not know.",
+        (
+            Step("Pin the provider version that last managed {resource}."),
+            Step("To move on, remove it with that version, or `terraform state rm` it and import it anew."),
+        ),
+        (
+            Rule("""
+                no schema available for {resource} while reading state | no schema found for * in provider
+                no resource schema found for | schema version * in state does not match version
+                unable to read previously saved state for upgraderesourcestate
+                unable to upgrade resource state
+            """),
+        ),
+        Weight.STAGE,
+        brief="provider does not know {resource}",
+    ),
+    Cause(
         "state-write-failed",
         "State not saved",
         "Resources changed, but the new state did not reach the backend.",
@@ -230,7 +249,6 @@ CAUSES = (
                 terraform initialization required | required by the backend | input required: backend
                 """,
                 Weight.EXACT,
-                unless="would you like terragrunt to create",
             ),
             Rule(
                 """
@@ -246,7 +264,7 @@ CAUSES = (
                 """,
                 Weight.STAGE,
                 within=_BACKEND,
-                unless="refreshing state: * occurred | would you like terragrunt to create",
+                unless="refreshing state: * occurred",
             ),
             Rule(
                 """

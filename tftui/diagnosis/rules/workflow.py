@@ -67,6 +67,7 @@ CAUSES = (
         Weight.SYMPTOM,
         details="://{repository} | source '{repository}'",
         same=("repository",),
+        resolved_by="normal newartifact | normal gitoperationsucceeded | normal artifactuptodate",
         reasons=("SourceFetchFailed", "ArtifactFailed"),
     ),
     Cause(
@@ -307,5 +308,10 @@ CAUSES = (
 # Errors by their form, of a kind that healthy runs have. With -detailed-exitcode, 2 means "has changes".
 HARMLESS = """
     the object has been modified; please apply | driftdetected | drift detected | exited with code 2$
-    exit code 2$ | after stop sequence was engaged
+    exit code 2$ | after stop sequence was engaged | occurred: exit status 2 | ^error: 0$
+"""
+# Logged as errors by healthy runs, whatever reason they go on to give.
+NOISE = """
+    checkpoint error: | stopping recv loop | err: early exit | would you like terragrunt to create
+    error encountered while scanning stdout
 """
