@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.shared import SHARED, needs_shared
-from tftui.text.decode import strip_ci_prefixes
+from tftui.text.prefixes import strip_ci_prefixes
 
 OUTPUT = [
     "2026-01-05T10:00:00.123Z [TRACE] starting",

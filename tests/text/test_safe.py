@@ -3,7 +3,8 @@ import unicodedata
 
 import pytest
 
-from tftui.text.safe import clean, one_line, plural
+from tftui.text.plurals import plural
+from tftui.text.safe import clean, one_line
 
 
 @pytest.mark.parametrize(
@@ -43,5 +44,5 @@ def test_one_line_keeps_words_that_come_after_much_padding():
     assert one_line("a" + " " * 500 + "b", 10) == "a b"
 
 
-def test_plural():
+def test_only_one_takes_the_singular():
     assert [plural(count, "run") for count in (0, 1, 2)] == ["0 runs", "1 run", "2 runs"]

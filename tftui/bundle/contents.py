@@ -10,7 +10,7 @@ from tftui.model.evidence import Install, Lock, LogLine, Pod, Run, RunInputs
 from tftui.model.plans import StoredPlan
 from tftui.model.stack import Observation, Ref, Stack
 from tftui.model.timeline import Entry
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 
 FORMAT = "tftui-bundle"
 VERSION = 1

@@ -25,8 +25,9 @@ from tftui.model.evidence import Pod
 from tftui.model.stack import Ref
 from tftui.settings import Settings
 from tftui.text.decode import DamagedError, TooLargeError
+from tftui.text.plurals import plural
 from tftui.text.redaction import Redactor
-from tftui.text.safe import one_line, plural
+from tftui.text.safe import one_line
 from tftui.text.times import utc_now
 
 # What Kubernetes admits, or a placeholder in its place.

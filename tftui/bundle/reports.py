@@ -23,8 +23,8 @@ from tftui.terraform.plan import Change, plan_summary
 from tftui.terraform.plan.describe import ACTION_WORDS, gravity, notable_drift, reason_words
 from tftui.terraform.plan.model import FORCES, Attribute, Mark
 from tftui.text.markdown import code_span, escape, fenced, table
+from tftui.text.plurals import plural
 from tftui.text.redaction import Redactor
-from tftui.text.safe import plural
 from tftui.text.times import format_time
 
 _MOST_EXPLAINED = 200

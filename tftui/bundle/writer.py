@@ -20,7 +20,7 @@ from tftui.errors import TftuiError
 from tftui.model.stack import Phase, Stack
 from tftui.store.files import write_private
 from tftui.text.plain_yaml import dump_yaml
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -12,7 +12,8 @@ from tftui.errors import TftuiError
 from tftui.model.evidence import RunInputs
 from tftui.model.finding import Finding, Quote, Severity
 from tftui.terraform.versions import versions_from_log
-from tftui.text.decode import stream_text, strip_ci_prefixes
+from tftui.text.decode import stream_text
+from tftui.text.prefixes import strip_ci_prefixes
 from tftui.text.safe import clean
 
 _FLOOD = 100

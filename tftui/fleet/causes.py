@@ -19,7 +19,7 @@ from tftui.fleet.tasks import bounded
 from tftui.model.evidence import Evidence
 from tftui.model.finding import Finding, Severity
 from tftui.model.stack import Observation, Phase, Ref, Stack
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 from tftui.text.times import Clock
 
 DEEP_BUDGET = 30

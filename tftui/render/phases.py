@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from tftui.model.stack import Phase, Stack
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 
 # In the order of the counts line: colour, badge, and the word after a count.
 _LOOKS = {

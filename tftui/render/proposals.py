@@ -10,7 +10,8 @@ from rich.text import Text
 from tftui.actions.writer import Step
 from tftui.model.evidence import Holder, Lock
 from tftui.model.proposal import Action, Patch, Proposal, RemoteCall, Result, Verdict
-from tftui.text.safe import clean, plural
+from tftui.text.plurals import plural
+from tftui.text.safe import clean
 from tftui.text.times import age, format_time
 
 _HOLDER_STYLES = {Holder.ALIVE: "bold red", Holder.UNKNOWN: "bold yellow", Holder.GONE: "bold green"}

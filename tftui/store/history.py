@@ -15,8 +15,8 @@ from tftui.model.stack import Ref
 from tftui.model.timeline import Entry
 from tftui.store.database import Database, default_path
 from tftui.store.scrub import Scrubber
+from tftui.text.plurals import plural
 from tftui.text.redaction import Redactor
-from tftui.text.safe import plural
 from tftui.text.times import Clock, utc_now
 
 HEAD_LINES = 2_000

@@ -9,17 +9,6 @@ from itertools import chain
 from typing import BinaryIO
 
 from tftui.errors import TftuiError
-from tftui.text.prefixes import strip_ci_prefixes
-
-__all__ = [
-    "DamagedError",
-    "NotTextError",
-    "TooLargeError",
-    "decode_text",
-    "stream_text",
-    "strip_ci_prefixes",
-    "unpack",
-]
 
 _BLOCK = 1 << 20
 _LONGEST_LINE = 8 * _BLOCK

@@ -1,7 +1,8 @@
 """Removes what CI systems and log viewers put in front of every line."""
 
 import re
-from functools import cache
+
+from tftui.text.patterns import pattern
 
 _DATE_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
 _TIME = r"\d\d:\d\d:\d\d(?:\.\d{1,9})?"
@@ -55,9 +56,9 @@ def strip_ci_prefixes(text: str) -> str:
         if "\t" in text:
             text = _at_line_start(_JOB_AND_STEP).sub("\n", text)
         text = _at_line_start(rf"(?:(?!{_OWN_LOG_LINE})(?:{'|'.join(_CERTAIN)})){{1,4}}").sub("\n", text)
-        if not (pattern := _on_most_lines(text)):
+        if not (prefix := _on_most_lines(text)):
             break
-        text = pattern.sub("\n", text)
+        text = prefix.sub("\n", text)
     return text[1:]
 
 
@@ -76,6 +77,5 @@ def _is_padded(lines: list[str]) -> bool:
     return 1 not in gaps and 2 * sum(gap % 2 for gap in gaps) <= len(gaps)
 
 
-@cache
 def _at_line_start(prefix: str) -> re.Pattern[str]:
-    return re.compile(rf"\n(?:{prefix})")
+    return pattern(rf"\n(?:{prefix})")

@@ -22,7 +22,3 @@ def one_line(text: str, limit: int = 400) -> str:
     """Clean text on one line, cut to `limit` characters."""
     line = " ".join(clean(text[: max(limit * 8, 4096)]).split())
     return line if len(line) <= limit else line[: limit - 3] + "..."
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

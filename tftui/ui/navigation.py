@@ -10,7 +10,7 @@ from rich.text import Text
 from tftui.errors import TftuiError
 from tftui.model.proposal import Action
 from tftui.model.stack import Flag
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 from tftui.ui.commands import BY_NAME
 from tftui.ui.flows.desk import Desk
 from tftui.ui.lists import Lists

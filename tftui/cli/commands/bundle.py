@@ -8,7 +8,7 @@ from tftui.cli.commands.why import diagnose
 from tftui.cli.session import load, on_bench, place
 from tftui.errors import TftuiError, UsageError
 from tftui.model.stack import Stack
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 from tftui.workbench import Workbench
 
 

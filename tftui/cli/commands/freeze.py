@@ -14,7 +14,7 @@ from tftui.model.stack import Phase, Stack
 from tftui.render.findings import names
 from tftui.render.proposals import FREEZE_LIMITS, PAST_TENSE, request_line, step_line, steps_summary
 from tftui.render.timeline import freezes_in
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 from tftui.text.times import age
 from tftui.workbench import Workbench
 

@@ -8,7 +8,7 @@ from tftui.cli.session import load, on_bench, place
 from tftui.model.finding import Finding
 from tftui.model.proposal import Action
 from tftui.model.stack import Stack
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 from tftui.workbench import Workbench
 
 # The command, and what follows NAME, for each step that the command line can take.

@@ -10,7 +10,8 @@ from tftui.kube.errors import ForbiddenError
 from tftui.model.proposal import Patch
 from tftui.model.stack import Observation, Ref
 from tftui.terraform.diagnostics import meaningful_line
-from tftui.text.safe import one_line, plural
+from tftui.text.plurals import plural
+from tftui.text.safe import one_line
 
 _LISTED_LEAKS = 20
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tftui.demo.terraform.script import UNKNOWN, Attributes, Change, Plan
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 
 _NO_CHANGES = """
 No changes. Your infrastructure matches the configuration.

@@ -6,7 +6,7 @@ from itertools import groupby, zip_longest
 from msgspec import Struct
 
 from tftui.terraform.plan.model import BLANKS, FORCES, HIDDEN, Attribute, Mark, Shape
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 
 _BRACKETS = {
     Shape.OBJECT: ("{", "}"),

@@ -8,7 +8,7 @@ import msgspec
 
 from tftui.terraform.plan.addresses import type_of
 from tftui.terraform.plan.model import BLANKS, REPLACING, Action, Change, Mark, Plan, Shape
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 
 ACTION_WORDS = {
     Action.DELETE: "destroy",

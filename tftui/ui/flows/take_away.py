@@ -11,7 +11,7 @@ from rich.text import Text
 from tftui.errors import TftuiError
 from tftui.model.stack import Stack
 from tftui.render.timeline import handover
-from tftui.text.safe import plural
+from tftui.text.plurals import plural
 from tftui.ui.flows.desk import Desk
 from tftui.ui.panes.pane import Pane
 from tftui.ui.screens.simple import Ask

@@ -9,14 +9,8 @@ from tftui.terraform.plan.model import Plan
 from tftui.terraform.plan.readers.document import read_document
 from tftui.terraform.plan.readers.stream import read_stream, stream_errors
 from tftui.terraform.plan.readers.text import holds_text_plan, read_text
-from tftui.text.decode import (
-    DamagedError,
-    NotTextError,
-    TooLargeError,
-    decode_text,
-    strip_ci_prefixes,
-    unpack,
-)
+from tftui.text.decode import DamagedError, NotTextError, TooLargeError, decode_text, unpack
+from tftui.text.prefixes import strip_ci_prefixes
 from tftui.text.safe import clean, one_line
 
 # A line costs far more memory than its newline, and no real plan has lines this short on average.
