@@ -63,6 +63,34 @@ async def test_a_runs_log_and_outcome_outlive_its_pod(stage, bench, kind):
             await text_of(bench, stack, run=2)
 
 
+@pytest.mark.parametrize(
+    ("before", "result", "outcome"),
+    [
+        (HEALTHY, failing(terraform_error("expired")), "failed"),
+        (failing(terraform_error("expired")), HEALTHY, "succeeded"),
+        (HEALTHY, progressing("Applying"), ""),
+    ],
+)
+async def test_a_run_that_is_followed_at_once_keeps_its_own_outcome(scene, before, result, outcome):
+    scene.put(terraform(before))
+    bench, ref = scene.bench, (await scene.stack()).ref
+    first_pod, second_pod = runner(), runner()
+    first_pod["metadata"]["uid"], second_pod["metadata"]["uid"] = "first", "second"
+    async with live(bench) as fleet:
+        scene.cluster.load(PODS, first_pod)
+        await eventually(lambda: bench.history.runs(ref), "the recording")
+        scene.put(terraform(progressing("Terraform Planning")))
+        await scene.cluster.delete(PODS, NAMESPACE, "db-tf-runner")
+        await eventually(lambda: ref not in fleet.pods)
+        scene.put(terraform(result))
+        scene.put(terraform(progressing("Initializing")))
+        await eventually(lambda: "Initializing" in fleet.stacks[ref].raw.decode())
+        scene.cluster.load(PODS, second_pod)
+        concluded = await eventually(lambda: [run for run in bench.history.runs(ref) if run.inputs.image])
+        assert [(run.id, run.outcome) for run in concluded] == [("first", outcome)]
+        assert bool(bench.history.last_good(ref, fleet.stacks[ref].uid)) == (outcome == "succeeded")
+
+
 async def test_a_failure_says_what_changed_since_the_last_good_run(stage, bench, kind):
     db = await stage.add(kind, "db", Script(noise=init_log("1.13.3")))
     async with live(bench):

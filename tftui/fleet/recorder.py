@@ -13,31 +13,19 @@ from tftui.fleet.catalogue import Catalogue
 from tftui.fleet.fleet import Fleet
 from tftui.fleet.inspector import Inspector
 from tftui.fleet.masking import Masking
+from tftui.fleet.recording import Recording
 from tftui.fleet.tasks import Tasks
 from tftui.kube.cluster import Cluster, LogQuery
 from tftui.kube.logs import follow_log
-from tftui.model.evidence import LogLine, Pod, Run
+from tftui.model.evidence import LogLine, Pod
 from tftui.model.stack import Phase, Ref, Stack
-from tftui.store.history import HEAD_LINES, TAIL_LINES, History
+from tftui.store.history import HEAD_LINES, History
 from tftui.text.times import Clock
 
 _FLUSH_SECONDS = 0.3
 _FLOOD_FLUSH_SECONDS = 5
 _LINES_AT_ONCE = 1000
 _OUTCOME_SECONDS = 15
-_OPENING_LINES = 500
-_MOST_UNSAVED = 50_000
-
-
-class _Recording:
-    def __init__(self, run: Run, pod: Pod) -> None:
-        self.run = run
-        self.pod = pod
-        self.opening: list[LogLine] = []
-        """Where the versions are."""
-        self.unsaved: list[LogLine] = []
-        self.saved = 0
-        self.superseded = False
 
 
 def _outcome(stack: Stack) -> str:
@@ -67,7 +55,7 @@ class Recorder:
         self._clock = clock
         self._limit = limit
         self._tasks = Tasks(partial(fleet.warn, "recorder"))
-        self._recordings: dict[str, _Recording] = {}
+        self._recordings: dict[str, Recording] = {}
         self._finished: dict[Ref, str] = {}
         """The last Pod recorded to its end for each object, since a finished Pod can stay."""
         self._turned_away = False
@@ -76,14 +64,14 @@ class Recorder:
     async def run(self) -> None:
         self._running = True
         self._fleet.pod_listeners.append(self.notice)
-        self._fleet.listeners.append(self._catch_up)
+        self._fleet.listeners.append(self._objects_changed)
         self._catch_up(list(self._fleet.pods))
         try:
             await asyncio.Event().wait()
         finally:
             self._running = False
             self._fleet.pod_listeners.remove(self.notice)
-            self._fleet.listeners.remove(self._catch_up)
+            self._fleet.listeners.remove(self._objects_changed)
             await self._tasks.stop()
 
     def notice(self, ref: Ref, pod: Pod) -> None:
@@ -103,10 +91,17 @@ class Recorder:
         else:
             for earlier in self._recordings.values():
                 earlier.superseded |= earlier.run.ref == ref
-            run = Run(id=pod.uid, ref=ref, object_uid=stack.uid, started=pod.started or pod.created, pod=pod)
-            self._recordings[pod.uid] = _Recording(run, pod)
+            recording = self._recordings[pod.uid] = Recording(pod, stack)
             self._masking.learn(stack)
-            self._tasks.start(self._record(self._recordings[pod.uid], stack))
+            self._tasks.start(self._record(recording))
+
+    def _objects_changed(self, refs: list[Ref]) -> None:
+        for recording in self._recordings.values():
+            ref = recording.run.ref
+            if ref in refs and (stack := self._fleet.stacks.get(ref)):
+                pod = self._fleet.pods.get(ref, {}).get(recording.pod.name)
+                recording.see(stack, pod_runs=bool(pod and pod.uid == recording.pod.uid and not pod.deleting))
+        self._catch_up(refs)
 
     def _catch_up(self, refs: list[Ref]) -> None:
         """A Pod can be seen before its object."""
@@ -115,44 +110,37 @@ class Recorder:
                 if pod.uid not in self._recordings:
                     self.notice(ref, pod)
 
-    async def _record(self, recording: _Recording, stack: Stack) -> None:
+    async def _record(self, recording: Recording) -> None:
         flusher = self._tasks.start(self._flush_forever(recording))
         try:
             await self._read_log(recording)
             flusher.cancel()
             recording.run = structs.replace(recording.run, ended=self._clock())
             await self._flush(recording)
-            await self._conclude(recording, stack)
+            await self._conclude(recording)
         finally:
             flusher.cancel()
             # Also on the way out, where no thread can be awaited.
-            self._save(recording, *self._take_unsaved(recording))
+            self._save(recording, *recording.take_unsaved())
             del self._recordings[recording.run.id]
-            self._finished[stack.ref] = recording.run.id
+            self._finished[recording.run.ref] = recording.run.id
             if self._turned_away:
                 self._turned_away = False
                 self._catch_up(list(self._fleet.pods))
                 if not self._turned_away:
                     self._fleet.warn("recorder limit", "")
 
-    async def _read_log(self, recording: _Recording) -> None:
+    async def _read_log(self, recording: Recording) -> None:
         pod = recording.pod
         query = LogQuery(pod.namespace, pod.name, pod.log_container, follow=True)
         try:
             async with aclosing(follow_log(self._cluster, query)) as batches:
                 async for batch in batches:
-                    lines = runner_lines(batch, pod.name)
-                    recording.opening += lines[: _OPENING_LINES - len(recording.opening)]
-                    recording.unsaved += lines
-                    most = TAIL_LINES if recording.saved >= HEAD_LINES else _MOST_UNSAVED
-                    if (surplus := len(recording.unsaved) - most) > 0:
-                        # The history notes the gap in the line numbers.
-                        del recording.unsaved[:surplus]
-                        recording.saved += surplus
+                    recording.add(runner_lines(batch, pod.name))
         except TftuiError as error:
             self._fleet.warn("recorder", f"Runner logs are not recorded: {error}")
 
-    async def _flush_forever(self, recording: _Recording) -> None:
+    async def _flush_forever(self, recording: Recording) -> None:
         saved_pod = None
         while True:
             flooding = len(recording.unsaved) > HEAD_LINES
@@ -162,17 +150,12 @@ class Recorder:
             # The history keeps only both ends of a long log, so most of a flood need never be written.
             await asyncio.sleep(_FLOOD_FLUSH_SECONDS if flooding else _FLUSH_SECONDS)
 
-    async def _flush(self, recording: _Recording) -> None:
+    async def _flush(self, recording: Recording) -> None:
         # Shielded, because lines that were taken must reach the history even if the flusher is stopped.
-        await asyncio.shield(asyncio.to_thread(self._save, recording, *self._take_unsaved(recording)))
+        await asyncio.shield(asyncio.to_thread(self._save, recording, *recording.take_unsaved()))
         self._fleet.warn("history", self._history.problem)
 
-    def _take_unsaved(self, recording: _Recording) -> tuple[list[LogLine], int]:
-        lines, start = recording.unsaved, recording.saved
-        recording.unsaved, recording.saved = [], start + len(lines)
-        return lines, start
-
-    def _save(self, recording: _Recording, lines: list[LogLine], start: int) -> None:
+    def _save(self, recording: Recording, lines: list[LogLine], start: int) -> None:
         # A pattern holds the interpreter for as long as it runs, and keys wait meanwhile.
         for offset in range(0, len(lines), _LINES_AT_ONCE):
             self._history.append_log(
@@ -180,15 +163,19 @@ class Recorder:
             )
         self._history.save_run(structs.replace(recording.run, pod=recording.pod))
 
-    async def _conclude(self, recording: _Recording, before: Stack) -> None:
-        """The controller writes the result only after the Pod is gone."""
-        deadline, now = time.monotonic() + _OUTCOME_SECONDS, before
-        while time.monotonic() < deadline and not recording.superseded:
-            now = self._fleet.stacks.get(before.ref, now)
-            if now.resource_version != before.resource_version and not now.has(Phase.RUNNING):
-                break
+    async def _result(self, recording: Recording) -> Stack | None:
+        """The controller writes it only after the Pod is gone. None if the next run has hidden it."""
+        deadline = time.monotonic() + _OUTCOME_SECONDS
+        while not (recording.after or recording.superseded):
+            if time.monotonic() > deadline:
+                # A Pod that was kept after its run is first seen when the result already stands.
+                return self._fleet.stacks.get(recording.run.ref)
             await asyncio.sleep(0.1)
-        outcome = _outcome(now)
+        return recording.after
+
+    async def _conclude(self, recording: Recording) -> None:
+        result = await self._result(recording)
+        now, outcome = (result, _outcome(result)) if result else (recording.before, "")
         inputs = self._inspector.provenance.inputs(now, [recording.pod], recording.opening)
         if outcome == "succeeded":
             with suppress(TftuiError):
