@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import structs
-from rich.console import RenderableType
 from rich.text import Text
 from textual import events
 from textual.app import App, SystemCommand
@@ -27,7 +26,6 @@ from tftui.ui.keyboard import Keyboard
 from tftui.ui.screens.main import MainScreen
 from tftui.ui.terminal import AsciiFilter, clipboard_sequence, locale_is_utf8
 from tftui.ui.themes import LOOKS
-from tftui.ui.updates import narrowed
 from tftui.workbench import Options, Workbench
 
 _log = logging.getLogger(__name__)
@@ -152,9 +150,6 @@ class Console(App[None]):
         self._clipboard = text = self.main.bench.masking.text(text)
         if self._driver:
             self._driver.write(clipboard_sequence(text, os.environ))
-
-    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        super()._display(screen, narrowed(renderable))
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual would print a traceback with local variables, which can hold secrets."""

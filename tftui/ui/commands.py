@@ -97,23 +97,22 @@ def _textual_keys(keys: str) -> str:
     return ",".join(_character_to_key(key) if len(key) == 1 else key for key in keys.split(","))
 
 
-def bind(name: str, action: str = "") -> Binding:
+def bind(name: str, action: str = "", *, priority: bool = False) -> Binding:
     """A command without a key gets one that no terminal sends, so that the settings can give it another."""
     command = BY_NAME[name]
     keys = _textual_keys(command.keys) if command.keys else f"unbound-{name}"
-    return Binding(keys, action or name.replace("-", "_"), command.help, show=False, id=name)
+    return Binding(
+        keys, action or name.replace("-", "_"), command.help, show=False, priority=priority, id=name
+    )
 
 
 def movement_bindings() -> list[BindingType]:
-    """For a widget with the actions `move`, `turn`, `top` and `bottom`."""
-    return [
-        bind("down", "move(1)"),
-        bind("up", "move(-1)"),
-        bind("page-down", "turn(1)"),
-        bind("page-up", "turn(-1)"),
-        bind("top"),
-        bind("bottom"),
-    ]
+    """For a widget with the actions `move`, `turn`, `top` and `bottom`.
+
+    With priority, a key acts as it is delivered, and does not queue behind the work of other widgets.
+    """
+    actions = {"down": "move(1)", "up": "move(-1)", "page-down": "turn(1)", "page-up": "turn(-1)"}
+    return [bind(name, actions.get(name, ""), priority=True) for name in (*actions, "top", "bottom")]
 
 
 def screen_bindings() -> list[BindingType]:

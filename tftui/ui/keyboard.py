@@ -12,6 +12,8 @@ from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
 
+from tftui.ui.painting import SparingScreen
+
 _LONGEST_WAIT = 2.0
 
 
@@ -48,11 +50,18 @@ class Keyboard:
             screen = self._app.screen
             if not isinstance(screen, Guarded) or screen.accepts(event):
                 await self._deliver(event)
+                self._paint()
                 if not (self.has_keys and self._is_text(event)):
                     # Once for the key and its binding, and once for the messages that those have sent.
                     await self._drain()
+                    self._paint()
                     await self._drain()
             self._typed.task_done()
+
+    def _paint(self) -> None:
+        """A burst of keys is shown once, by its last."""
+        if not self.has_keys and isinstance(screen := self._app.screen, SparingScreen):
+            screen.paint_focused()
 
     def _is_text(self, event: events.Key | events.Paste) -> bool:
         """A letter for an input moves no focus, so the next key queues behind it without waiting."""

@@ -8,7 +8,6 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.screen import Screen
 from textual.timer import Timer
 
 from tftui.model.stack import Ref
@@ -21,6 +20,7 @@ from tftui.ui.flows.desk import Desk
 from tftui.ui.lists import Lists
 from tftui.ui.navigation import Navigation
 from tftui.ui.pacing import Throttle
+from tftui.ui.painting import SparingScreen
 from tftui.ui.panes.area import WIDE, PaneArea
 from tftui.ui.widgets.bar import Bar
 from tftui.ui.widgets.header import header_lines
@@ -30,7 +30,7 @@ _REDRAW_SECONDS = 0.1
 _CURSOR_REST_SECONDS = 0.08
 
 
-class MainScreen(Screen[None]):
+class MainScreen(SparingScreen):
     AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
     BINDINGS: ClassVar[list[BindingType]] = screen_bindings()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
@@ -17,7 +16,6 @@ class Bar(SteadyStyle):
         self._draw = draw
         self._lines: Sequence[Text] = ()
         self._width = 0
-        self._strips: dict[tuple[int, int, Style], Strip] = {}
 
     def on_mount(self) -> None:
         self.redraw()
@@ -30,16 +28,13 @@ class Bar(SteadyStyle):
         self._width = self.size.width or self.app.size.width
         lines = self._draw(self._width)
         if len(lines) != len(self._lines) or not lines:
-            self._lines, self._strips = lines, {}
+            self._lines = lines
             self.styles.height = len(lines)
             self.refresh()
         elif any(old != new or old.style != new.style for old, new in zip(self._lines, lines, strict=True)):
             before = [self.render_line(y) for y in range(len(lines))]
-            self._lines, self._strips = lines, {}
+            self._lines = lines
             refresh_changes(self, before, [self.render_line(y) for y in range(len(lines))])
 
     def render_line(self, y: int) -> Strip:
-        width = self.size.width
-        if (key := (y, width, self.rich_style)) not in self._strips:
-            self._strips[key] = to_strip(self, self._lines[y] if y < len(self._lines) else Text(), width)
-        return self._strips[key]
+        return to_strip(self, self._lines[y] if y < len(self._lines) else Text(), self.size.width)

@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
+from textual.geometry import Size
 from textual.suggester import Suggester
 from textual.widgets import Input, Label
 
@@ -39,6 +40,10 @@ class Field(Input):
     ) -> None:
         super().__init__(value, placeholder, id=id, suggester=suggester, compact=True)
         self.cursor_blink = False
+
+    def validate_virtual_size(self, size: Size) -> Size:
+        """Each new size lays out the whole screen, so all text that fits has one size."""
+        return size.with_width(max(size.width, self.content_size.width))
 
 
 class Prompt(Horizontal):

@@ -1,13 +1,17 @@
 """Drawing that sends the terminal only the cells that changed."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
+from rich.console import Console
 from rich.segment import Segment
-from rich.style import Style
-from rich.text import Text
+from rich.style import Style, StyleType
+from rich.text import Span, Text
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
+
+_STRIPS_KEPT = 256
 
 
 class SteadyStyle(Widget):
@@ -27,9 +31,24 @@ class SteadyStyle(Widget):
 
 
 def to_strip(widget: Widget, text: Text, width: int, indent: int = 0) -> Strip:
+    """Equal texts give the same strip, which remembers what Textual has made of it."""
     base = widget.rich_style
+    return _strip(widget.app.console, text.plain, text.style, tuple(text.spans), base, width, indent)
+
+
+@lru_cache(maxsize=_STRIPS_KEPT)
+def _strip(
+    console: Console,
+    plain: str,
+    style: StyleType,
+    spans: tuple[Span, ...],
+    base: Style,
+    width: int,
+    indent: int,
+) -> Strip:
     # `assemble` turns a text's own style into a span, which is all that `render` looks at.
-    segments = Segment.apply_style(Text.assemble(" " * indent, text).render(widget.app.console), base)
+    text = Text.assemble(" " * indent, Text(plain, style, spans=list(spans)))
+    segments = Segment.apply_style(text.render(console), base)
     return Strip(Segment.adjust_line_length(list(segments), width, base), width)
 
 

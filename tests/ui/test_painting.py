@@ -1,0 +1,45 @@
+"""A small change costs few bytes, and leaves the terminal as a whole repaint would."""
+
+import pyte
+import pytest
+
+from tests.support.console import WIDE, demo
+from tftui.ui.app import Console
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """Each update, as the terminal would get it."""
+    updates = []
+
+    def display(app, screen, update):
+        if update is not None and not app._batch_count:
+            updates.append(update.render_segments(app.console).replace("\n", "\r\n"))
+
+    monkeypatch.setattr(Console, "_display", display)
+    return updates
+
+
+def lines_after(updates):
+    terminal = pyte.Screen(*WIDE)
+    pyte.Stream(terminal).feed("".join(updates))
+    return [line.rstrip() for line in terminal.display]
+
+
+async def test_updates_alone_keep_the_terminal_right(sent):
+    async with demo(WIDE, pace=3600, view="objects") as seat:
+        for keys in ("j" * 14, "v", "/vpc", ["escape", "y", "j"], "?", ["escape", "k"]):
+            await seat.type(keys)
+            await seat.pilot.pause(0.1)
+            await seat.until(lambda: lines_after(sent) == seat.lines, keys, 10)
+
+
+async def test_a_move_is_painted_first_and_sends_only_its_two_rows(sent):
+    async with demo(WIDE, pace=3600, view="objects") as seat:
+        await seat.until(lambda: "Loading" not in "".join(seat.lines), "the panes", 10)
+        await seat.pilot.pause(0.1)
+        row = next(y for y, line in enumerate(seat.lines) if line.startswith("▶"))
+        sent.clear()
+        await seat.type("j")
+        painted = lines_after([next(update for update in sent if "▶" in update)])
+    assert [y for y, line in enumerate(painted) if line][-2:] == [row, row + 1]
