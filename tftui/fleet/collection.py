@@ -7,13 +7,18 @@ from functools import partial
 from tftui.fleet.tasks import Helpers
 from tftui.kube.cluster import Cluster, Document, Query
 from tftui.kube.documents import decode
+from tftui.kube.link import DEFAULT_PACING, Pacing
 from tftui.kube.mirror import Key, Mirror
 
 
 async def collection(
-    cluster: Cluster, queries: Sequence[Query]
+    cluster: Cluster, queries: Sequence[Query], *, glance: bool = False
 ) -> AsyncGenerator[tuple[list[Document], str], None]:
-    """The whole list after each change, with the reason if it is not current."""
+    """The whole list after each change, with the reason if it is not current.
+
+    A `glance` may well end within a second. Its watches wait that long, as each takes a connection with it.
+    """
+    pacing = Pacing(first_watch=1) if glance else DEFAULT_PACING
     documents: dict[tuple[int, Key], Document] = {}
     changed = asyncio.Event()
 
@@ -24,7 +29,7 @@ async def collection(
         changed.set()
 
     mirrors = [
-        Mirror(cluster, query, partial(take, source), changed.set, cluster.identity.namespace)
+        Mirror(cluster, query, partial(take, source), changed.set, cluster.identity.namespace, pacing=pacing)
         for source, query in enumerate(queries)
     ]
     with Helpers() as helpers:

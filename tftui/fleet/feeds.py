@@ -42,7 +42,8 @@ class Feeds:
         """All of them after each change, and what is wrong with the reading, if anything."""
         self._masking.learn(stack)
         redacted = lru_cache(maxsize=1024)(self._masking.text)
-        async with aclosing(collection(self._cluster, self._inspector.event_queries(stack))) as states:
+        queries = self._inspector.event_queries(stack)
+        async with aclosing(collection(self._cluster, queries, glance=True)) as states:
             async for documents, problem in states:
                 events = (read_event(item) for item in documents if self._inspector.concerns(stack, item))
                 shown = (structs.replace(event, message=redacted(event.message)) for event in events)

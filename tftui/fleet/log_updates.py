@@ -17,6 +17,8 @@ class LogRequest(Struct, frozen=True):
     tail: int | None = None
     run: int = 0
     """How many runs to go back."""
+    glance: bool = False
+    """Whether the reader may well move on within a second."""
 
     def trim(self, lines: list[LogLine]) -> list[LogLine]:
         """Apply `since` and `tail` to lines that no kubelet has cut."""

@@ -97,7 +97,7 @@ class RunnerLog:
         adapter, stack, tell = self._adapter, self._stack, self._updates.put
         attached: set[str] = set()
         first = True
-        async with aclosing(collection(adapter.cluster, [query])) as states:
+        async with aclosing(collection(adapter.cluster, [query], glance=self._request.glance)) as states:
             async for documents, problem in states:
                 found = (read_pod(document, adapter.runner_container) for document in documents)
                 pods = [pod for pod in found if adapter.owns(stack.uid, pod)]

@@ -1,6 +1,6 @@
 """The seam between tftui and a cluster, real or in memory."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from datetime import datetime
 from typing import Any, Literal, Protocol
 
@@ -9,6 +9,7 @@ from msgspec import Struct
 from tftui.kube.resources import Resource
 
 Document = dict[str, Any]
+OnItems = Callable[[list[bytes]], Awaitable[None]]
 
 
 class Identity(Struct, frozen=True):
@@ -73,9 +74,18 @@ class Cluster(Protocol):
     async def get(self, resource: Resource, namespace: str | None, name: str) -> Document: ...
 
     async def list_page(
-        self, query: Query, *, limit: int = 0, continue_token: str = "", cached: bool = False
+        self,
+        query: Query,
+        *,
+        limit: int = 0,
+        continue_token: str = "",
+        cached: bool = False,
+        early: OnItems | None = None,
     ) -> Page:
-        """`cached` asks for `resourceVersion=0`: fast, whole, and possibly a little stale."""
+        """`cached` asks for `resourceVersion=0`: fast, whole, and possibly a little stale.
+
+        `early` may be handed items while the answer is still arriving. The page then holds only the others.
+        """
 
     def watch(self, query: Query, resource_version: str) -> AsyncGenerator[list[Change], None]:
         """Batches of changes, the first one empty as soon as the watch is open. Ends on its time-out."""

@@ -19,6 +19,8 @@ class Pacing(Struct, frozen=True):
     first_retry: float = 0.25
     longest_retry: float = 10.0
     poll: float = 5.0
+    first_watch: float = 0.0
+    """From the first list to its watch, which then brings all that has changed meanwhile."""
 
 
 DEFAULT_PACING = Pacing()

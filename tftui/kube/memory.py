@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from tftui.errors import UsageError
-from tftui.kube.cluster import Change, Document, Identity, LogQuery, Page, Query
+from tftui.kube.cluster import Change, Document, Identity, LogQuery, OnItems, Page, Query
 from tftui.kube.documents import decode, dig
 from tftui.kube.errors import ApiError, ConflictError, GoneError, NotFoundError
 from tftui.kube.memory_logs import ContainerLog, check_readable
@@ -121,7 +121,13 @@ class MemoryCluster:
         return _copy(self._existing(resource, namespace, name))
 
     async def list_page(
-        self, query: Query, *, limit: int = 0, continue_token: str = "", cached: bool = False
+        self,
+        query: Query,
+        *,
+        limit: int = 0,
+        continue_token: str = "",
+        cached: bool = False,
+        early: OnItems | None = None,
     ) -> Page:
         table = await self._admit("list", query.resource, query.namespace)
         selects = _selection(query)

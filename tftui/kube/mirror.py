@@ -83,6 +83,7 @@ class Mirror:
 
     async def run(self) -> None:
         """List and watch until cancelled. Failures are shown in `state`, never raised."""
+        delay = self._pacing.first_watch
         while True:
             just_listed = not self._resume_from
             try:
@@ -91,6 +92,8 @@ class Mirror:
             except KubeError:
                 await asyncio.sleep(self._backoff.next_delay())
             else:
+                await asyncio.sleep(delay)
+                delay = 0
                 await asyncio.sleep(await self._watch_once(just_listed))
 
     async def _watch_once(self, just_listed: bool) -> float:
@@ -141,26 +144,44 @@ class Mirror:
         if query != self.query:
             self.query = query
             self._on_state()
-        present = await self._absorb(page)
-        if page.continue_token:
-            # The cache answers several times faster than storage, but must not take us back in time.
-            whole = await self._cluster.list_page(query, cached=True)
-            if _number(whole.resource_version) >= self._newest:
-                page, present = whole, await self._absorb(whole)
+        present = await self._absorb(page.items)
+        if page.continue_token and (cached := await self._list_cached(query)):
+            page, present = cached
         while page.continue_token:
             page = await self._cluster.list_page(query, limit=_LATER_PAGE, continue_token=page.continue_token)
-            present |= await self._absorb(page)
+            present |= await self._absorb(page.items)
         await self._remove_all_but(present)
         self._resume_from = page.resource_version
 
-    async def _absorb(self, page: Page) -> set[Key]:
+    async def _list_cached(self, query: Query) -> tuple[Page, set[Key]] | None:
+        """The cache answers several times faster than storage, but must not take us back in time.
+
+        Its version comes at the end. Until then only new objects are reported, and changes are held back.
+        """
         present: set[Key] = set()
-        for start in range(0, len(page.items), _BATCH):
+        held: list[bytes] = []
+
+        async def take_new(items: list[bytes]) -> None:
+            present.update(await self._absorb(items, held))
+
+        page = await self._cluster.list_page(query, cached=True, early=take_new)
+        if _number(page.resource_version) < self._newest:
+            return None
+        return page, present | await self._absorb(held + page.items)
+
+    async def _absorb(self, items: list[bytes], held: list[bytes] | None = None) -> set[Key]:
+        """Changes to known objects go into `held`, if there is one."""
+        present: set[Key] = set()
+        for start in range(0, len(items), _BATCH):
             upserts = []
-            for raw in page.items[start : start + _BATCH]:
+            for raw in items[start : start + _BATCH]:
                 key, version = self._identify(raw)
                 present.add(key)
-                if self._versions.get(key) != version:
+                if (known := self._versions.get(key)) == version:
+                    continue
+                if known is not None and held is not None:
+                    held.append(raw)
+                else:
                     self._versions[key] = version
                     upserts.append((key, raw))
             await self._report(upserts, [])

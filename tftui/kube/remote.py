@@ -6,11 +6,12 @@ from typing import Literal, TypeVar
 from urllib.parse import quote
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct
 
-from tftui.kube.cluster import Change, Document, Identity, LogQuery, Page, Query
+from tftui.kube.cluster import Change, Document, Identity, LogQuery, OnItems, Page, Query
 from tftui.kube.documents import dig
 from tftui.kube.errors import ApiError, ForbiddenError, NotFoundError
+from tftui.kube.lists import List, ListSplitter
 from tftui.kube.options import Timeouts
 from tftui.kube.refusals import read_only_refusal
 from tftui.kube.resources import PODS, Resource
@@ -25,16 +26,6 @@ _ACCESS_REVIEWS = Resource(
 )
 _METHODS = {"create": "POST", "patch": "PATCH", "delete": "DELETE"}
 _WRITE_OPTIONS = {"fieldManager": "tftui", "fieldValidation": "Strict"}
-
-
-class _ListMetadata(Struct, rename="camel"):
-    resource_version: str = ""
-    continue_token: str = field(default="", name="continue")
-
-
-class _List(Struct):
-    metadata: _ListMetadata
-    items: list[Raw] | None
 
 
 class _Event(Struct, gc=False):
@@ -99,7 +90,13 @@ class RemoteCluster:
         return await self._fetch(Call("GET", _path(target), target), Document)
 
     async def list_page(
-        self, query: Query, *, limit: int = 0, continue_token: str = "", cached: bool = False
+        self,
+        query: Query,
+        *,
+        limit: int = 0,
+        continue_token: str = "",
+        cached: bool = False,
+        early: OnItems | None = None,
     ) -> Page:
         target = Target("list", query.resource, query.namespace)
         options = _selectors(query)
@@ -110,9 +107,18 @@ class RemoteCluster:
         if limit and not cached:
             options["limit"] = str(limit)
         call = Call("GET", _path(target), target, options, patience=self._timeouts.list_answer)
-        answer = await self._fetch(call, _List)
+        content = await (self._fetch_in_parts(call, early) if early else self._transport.fetch(call))
+        answer = self._decode(content, List)
         items = [bytes(item) for item in answer.items or ()]
         return Page(items, answer.metadata.resource_version, answer.metadata.continue_token)
+
+    async def _fetch_in_parts(self, call: Call, early: OnItems) -> bytes:
+        splitter = ListSplitter()
+        async with aclosing(self._transport.pieces(call)) as pieces:
+            async for piece in pieces:
+                if items := splitter.feed(piece):
+                    await early(items)
+        return splitter.rest
 
     async def watch(self, query: Query, resource_version: str) -> AsyncGenerator[list[Change], None]:
         target = Target("watch", query.resource, query.namespace)

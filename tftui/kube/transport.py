@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 
 from msgspec import Struct, field
 
@@ -60,15 +60,27 @@ class Transport:
     async def fetch(self, call: Call) -> bytes:
         return (await self._send(call, streamed=False)).content
 
+    async def pieces(self, call: Call) -> AsyncGenerator[bytes, None]:
+        """What `fetch` would return, as it arrives."""
+        async with self._opened(call) as response:
+            async for piece in response.aiter_bytes():
+                yield piece
+
     async def stream(self, call: Call) -> AsyncGenerator[bytes | None, None]:
         """None once the stream is open, then blocks of whole lines."""
-        response = await self._send(call, streamed=True)
-        pieces = read_in_bulk(response, self._patience(call))
-        async with aclosing(response), aclosing(whole_lines(pieces)) as blocks:
+        async with (
+            self._opened(call) as response,
+            aclosing(whole_lines(read_in_bulk(response, self._patience(call)))) as blocks,
+        ):
             yield None
+            async for block in blocks:
+                yield block
+
+    @asynccontextmanager
+    async def _opened(self, call: Call) -> AsyncIterator[httpx.Response]:
+        async with aclosing(await self._send(call, streamed=True)) as response:
             try:
-                async for block in blocks:
-                    yield block
+                yield response
             except NETWORK_ERRORS as error:
                 kind = SilentError if isinstance(error, httpx.ReadTimeout) else UnreachableError
                 raise kind(f"lost {self._endpoint.url}: {describe(error)}") from None

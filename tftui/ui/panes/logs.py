@@ -42,7 +42,9 @@ class LogPane(LogView, Pane):
         super().point_at(stack)
 
     async def follow(self, stack: Stack) -> None:
-        request = LogRequest(follow=True, previous=self._previous, run=self._run, tail=MOST_LINES)
+        request = LogRequest(
+            follow=True, previous=self._previous, run=self._run, tail=MOST_LINES, glance=True
+        )
         first = True
         async with aclosing(self.updates(stack, request)) as updates:
             async for update in updates:
