@@ -21,7 +21,7 @@ from tftui.kube.resources import Resource
 from tftui.model.evidence import Install, Lock, LogLine, Pod, Run, RunInputs
 from tftui.model.plans import StoredPlan
 from tftui.model.proposal import Action, Intent, Proposal, Receipt, RemoteCall, Verdict
-from tftui.model.stack import Observation, Ref, Stack
+from tftui.model.stack import Observation, Phase, Ref, Stack
 from tftui.settings import Settings
 from tftui.text.times import Clock
 
@@ -110,10 +110,11 @@ class Adapter(ABC):
 
     @abstractmethod
     def summarise(self, kind: Kind, raw: bytes, pods: Sequence[Pod]) -> Stack:
-        """Runs for every object and change, so it is quick and reads nothing. Never raises on odd input.
+        """Runs for every object and change, so it is quick and reads nothing. Never raises on odd input."""
 
-        Objects that are not ready are summarised again every few seconds, so it may look at the clock.
-        """
+    def changes_with_time(self, stack: Stack) -> bool:
+        """Whether `summarise` looks at the clock for this object, and must be asked every few seconds."""
+        return stack.phase is not Phase.READY
 
     async def observe(self, lookout: Lookout) -> None:  # noqa: B027 - most adapters need nothing more
         """Start reading whatever else `summarise` needs, and return once the first picture is in.

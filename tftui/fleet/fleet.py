@@ -22,7 +22,7 @@ from tftui.kube.mirror import Key, Mirror, OnChange
 from tftui.kube.resources import PODS
 from tftui.kube.selectors import parse_selector
 from tftui.model.evidence import Pod
-from tftui.model.stack import Phase, Ref, Stack
+from tftui.model.stack import Ref, Stack
 
 __all__ = ["Fleet", "Scope"]
 
@@ -91,7 +91,7 @@ class Fleet:
             await self.loaded.wait()
             while True:
                 await asyncio.sleep(_REVIEW_SECONDS)
-                self.touch([ref for ref, stack in self.stacks.items() if stack.phase is not Phase.READY])
+                self.touch([ref for ref, stack in self.stacks.items() if self._changes_with_time(stack)])
                 await self._verify_doubtful()
         finally:
             await self.close()
@@ -176,6 +176,9 @@ class Fleet:
         self.scope, self.live = scope, False
         self._kinds = KindMirrors(self._cluster, self._catalogue, scope, self._take, self.announce)
         self._tell(gone)
+
+    def _changes_with_time(self, stack: Stack) -> bool:
+        return self._catalogue.adapter(stack.ref).changes_with_time(stack)
 
     def _tell(self, refs: list[Ref]) -> None:
         for listener in tuple(self.listeners):

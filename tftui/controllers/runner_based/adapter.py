@@ -58,6 +58,9 @@ class RunnerBasedAdapter(Adapter):
             self._setbacks[ref] = (uid, lasting)
         return summary.summarise(obj, pods, known, blocker, now)
 
+    def changes_with_time(self, stack: Stack) -> bool:
+        return stack.has(Phase.RUNNING)
+
     async def verify(self, stack: Stack) -> None:
         obj = self._object(stack)
         if obj.stage == "Initializing":
