@@ -5,14 +5,13 @@ from pathlib import Path
 import msgspec.inspect as kinds
 import yaml
 
-from tests.support.bundles import NOW, members_of, reopened
+from tests.support.bundles import NOW, SAMPLE, members_of, reopened
 from tftui.bundle import files
 from tftui.bundle.contents import Facts, KubernetesEvent, Manifest, Part, SetUp
 from tftui.fleet.feeds import LogRequest
 from tftui.model.evidence import Holder
 from tftui.text.plain_yaml import load_yaml
 
-SAMPLE = Path(__file__).with_name("sample-v1.tar.gz")
 FIELDS = Path(__file__).with_name("fields-v1.txt")
 
 
@@ -80,7 +79,7 @@ async def test_a_bundle_of_format_1_still_opens():
         assert (bench.clock(), bench.user) == (NOW, "oncall")
 
 
-def test_other_tools_read_the_same_objects():
-    for name, data in members_of(SAMPLE).items():
-        if name.endswith(files.OBJECT):
-            assert load_yaml(data) == yaml.safe_load(data)
+def test_another_yaml_reader_finds_the_same_objects():
+    objects = [data for name, data in members_of(SAMPLE).items() if name.endswith(files.OBJECT)]
+    assert len(objects) == 5
+    assert list(map(load_yaml, objects)) == list(map(yaml.safe_load, objects))

@@ -2,18 +2,16 @@
 
 import json
 import random
-from pathlib import Path
 
 import pytest
 
-from tests.support.bundles import members_of, packed, reopened, shown
+from tests.support.bundles import SAMPLE, members_of, packed, reopened, shown
 from tests.support.secrets import tokens
 from tftui.bundle import files
 from tftui.bundle.reader import read_bundle
 from tftui.errors import TftuiError
 from tftui.text.plain_yaml import dump_yaml, load_yaml
 
-SAMPLE = Path(__file__).with_name("sample-v1.tar.gz")
 VPC = "objects/argocd/platform/vpc/"
 LAKE = "objects/workspace/tfe/data-lake/"
 ODD_VALUES = (

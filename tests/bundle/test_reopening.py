@@ -27,6 +27,11 @@ from tftui.workbench import Options, Workbench
 VPC = Ref("platform", "vpc", "argocd")
 
 
+def assert_alike(live, saved):
+    found = differences(live, saved)
+    assert not found, "\n".join(found)
+
+
 async def test_the_whole_demo_reads_the_same_from_its_bundle(tmp_path):
     async with still_demo() as bench:
         live = await shown(bench)
@@ -35,7 +40,7 @@ async def test_the_whole_demo_reads_the_same_from_its_bundle(tmp_path):
         saved = await shown(bench)
         assert {stack.controller for stack in bench.fleet.stacks.values()} == {"argocd", "flux", "hcp"}
     assert len(live["causes"]) > 10
-    assert not (found := differences(live, saved)), "\n".join(found)
+    assert_alike(live, saved)
 
 
 async def test_what_was_forbidden_is_still_shown_as_forbidden(tmp_path):
@@ -51,7 +56,7 @@ async def test_what_was_forbidden_is_still_shown_as_forbidden(tmp_path):
         gap.part for gap in manifest.missing if gap.forbidden
     }
     assert "cannot list events" in saved[VPC, "events"][1]
-    assert not (found := differences(live, saved)), "\n".join(found)
+    assert_alike(live, saved)
 
 
 async def test_a_forbidden_log_does_not_look_empty(tmp_path):
@@ -66,7 +71,7 @@ async def test_a_forbidden_log_does_not_look_empty(tmp_path):
             update = await anext(feed)
     assert update.trouble
     assert "pods/log" in update.status
-    assert not (found := differences(live, saved)), "\n".join(found)
+    assert_alike(live, saved)
 
 
 async def test_a_real_cluster_reads_the_same_for_an_admin_and_with_narrow_rights(
@@ -94,7 +99,7 @@ async def test_a_real_cluster_reads_the_same_for_an_admin_and_with_narrow_rights
             assert phases == {Phase.AWAITING_APPROVAL, Phase.LOCKED, Phase.FAILED, Phase.RUNNING}
             assert any(gap.forbidden for gap in manifest.missing) == (user == narrow)
             assert isinstance(saved[Ref(namespace, "applying", "flux"), "log"], str) == (user == narrow)
-            assert not (found := differences(live, saved)), "\n".join(found)
+            assert_alike(live, saved)
 
 
 async def test_a_blocked_objects_bundle_names_the_root_cause(tmp_path):

@@ -49,11 +49,9 @@ async def test_nothing_of_other_objects_gets_in(bench, tmp_path):
     await write_bundle(bench, [stacks["orders-db"]], tmp_path / "b.tgz")
     everything = b"".join(members_of(tmp_path / "b.tgz").values()).decode()
     assert everything.count("marker ") == everything.count("marker payments/orders-db.") == 1
-    assert [
-        name
-        for name in ("ledger", "warehouse", "legacy-etl", "indexer")
-        if stacks[name] and name in everything
-    ] == []
+    others = {"ledger", "warehouse", "legacy-etl", "indexer"}
+    assert others <= stacks.keys()
+    assert not [name for name in others if name in everything]
 
 
 async def test_the_controllers_log_is_read_once_for_all_objects(bench, tmp_path, monkeypatch):

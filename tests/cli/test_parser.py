@@ -85,7 +85,7 @@ def test_help_fits_80_columns_and_its_examples_parse(command):
     assert stored - set(vars(Arguments)) == {"help", "version"}
 
 
-def test_version_and_the_plugin_name():
+def test_the_version_is_printed_and_help_knows_when_it_runs_as_a_kubectl_plugin():
     assert tftui("--version").out == f"tftui {__version__}\n"
     assert parse(["help", "get"], "kubectl tftui").startswith("usage: kubectl tftui get [NAME]")
 

@@ -4,6 +4,7 @@ import io
 import tarfile
 from contextlib import aclosing
 from datetime import UTC, datetime
+from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -18,6 +19,7 @@ from tftui.terraform.plan import plan_document
 from tftui.workbench import Options, Workbench
 
 NOW = datetime(2026, 3, 10, 9, 30, tzinfo=UTC)
+SAMPLE = Path(__file__).parents[1] / "bundle" / "sample-v1.tar.gz"
 
 
 def still_demo(namespace=None):

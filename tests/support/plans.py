@@ -11,6 +11,7 @@ from tftui.terraform.plan import read_plan
 
 UNKNOWN = msgspec.msgpack.Ext(0, b"\0")
 
+WEB, DB = 'aws_instance.web["café: a"]', "module.data.aws_db_instance.main"
 TEXT = """\
 Terraform used the selected providers to generate the following execution
 plan. Resource actions are indicated with the following symbols:

@@ -3,9 +3,16 @@
 import base64
 import json
 import random
+import re
 import string
 
 ALPHANUMERIC = string.ascii_letters + string.digits
+SECRET = "Zq7" + "xW2pLm9" + "Kd4Rt"
+
+
+def blanked(redacted):
+    """A text or a document with `§` for each placeholder."""
+    return json.loads(re.sub(r"\[redacted:[0-9a-f]{8}\]", "§", json.dumps(redacted)))
 
 
 def noise(rng, length, alphabet=ALPHANUMERIC):

@@ -31,7 +31,7 @@ def test_the_holder_is_read_however_the_lines_are_joined(joint):
     assert lock_info_from_error(ERROR.replace("\n", joint)) == LOCK
 
 
-def test_the_stored_form_gives_the_same():
+def test_a_stored_lock_names_the_same_holder_as_the_error():
     stored = {"ID": "7a1c", "Operation": LOCK.operation, "Who": LOCK.who, "Version": "1.9.5", "Path": None}
     assert lock_info_from_json(json.dumps({**stored, "Created": "2026-03-02T09:00:00.123456789Z"})) == LOCK
 

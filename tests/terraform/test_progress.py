@@ -2,12 +2,10 @@ import json
 
 import pytest
 
-from tests.support.plans import TEXT
+from tests.support.plans import DB, TEXT, WEB
 from tests.support.shared import SHARED, needs_shared
 from tftui.terraform.plan import read_plan
 from tftui.terraform.progress import ApplyProgress
-
-WEB, DB = 'aws_instance.web["café: a"]', "module.data.aws_db_instance.main"
 
 
 @pytest.mark.parametrize(

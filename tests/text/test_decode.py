@@ -51,7 +51,7 @@ def test_one_bad_byte_does_not_spoil_the_rest():
 @pytest.mark.parametrize(
     "data", [random.Random(0).randbytes(5000), bytes(100), bytes(range(256)), b"PK\x03\x04plan", b"\0\1\2\3"]
 )
-def test_binary_is_refused(data):
+def test_a_binary_file_is_not_read_as_a_log(data):
     with pytest.raises(NotTextError, match="not text"):
         decode_text(data)
     with pytest.raises(NotTextError):
@@ -82,7 +82,7 @@ def test_a_bomb_is_refused_before_it_is_unpacked():
     assert peak < 10 << 20
 
 
-def test_damage_is_named():
+def test_cut_gzip_is_told_from_corrupt_gzip():
     data = gzip.compress(ERROR.encode())
     with pytest.raises(DamagedError, match="truncated"):
         unpack(data[:-3], 1000)

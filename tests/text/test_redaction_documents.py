@@ -1,21 +1,15 @@
 import copy
 import json
 import random
-import re
 from urllib.parse import quote
 
 import pytest
 
-from tests.support.secrets import ALPHANUMERIC, b64, noise, tokens
+from tests.support.secrets import ALPHANUMERIC, SECRET, b64, blanked, noise, tokens
 from tftui.text.redaction import Redactor
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 PATHS = ("spec.vars[].value", "spec.values", "spec.backendConfig.customConfiguration", "url:spec.source.url")
-SECRET = "Zq7" + "xW2pLm9" + "Kd4Rt"
-
-
-def blanked(value):
-    return json.loads(re.sub(r"\[redacted:[0-9a-f]{8}\]", "§", json.dumps(value)))
 
 
 def with_variable(name, value):
@@ -86,6 +80,12 @@ def test_a_url_loses_only_its_user_info_and_query(url, expected):
     masked = Redactor().document({"spec": {"source": {"url": url}}}, PATHS)
     assert blanked(masked["spec"]["source"]["url"]) == expected
     assert Redactor().document(masked, PATHS) == masked
+
+
+@pytest.mark.parametrize("text", [SECRET, b64(b64(f"a long line with {SECRET}"))])
+def test_a_secret_goes_from_keys_and_text_that_come_before_the_field_that_gives_it_away(text):
+    masked = Redactor().document({"status": {text: [text], "phase": "failed"}, "token": SECRET})
+    assert blanked(masked) == {"status": {"§": ["§"], "phase": "failed"}, "token": "§"}
 
 
 def test_a_secret_named_field_is_masked_without_a_path():

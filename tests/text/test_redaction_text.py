@@ -7,16 +7,11 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from tests.support.secrets import b64, noise, pem, tokens
+from tests.support.secrets import SECRET, b64, blanked, noise, pem, tokens
 from tests.support.shared import SHARED, needs_shared
 from tftui.text.redaction import Redactor
 
-SECRET = "Zq7" + "xW2pLm9" + "Kd4Rt"
 AWKWARD = 'p@ss "w0rd"/<é>&+\\' + "x?~~>>"
-
-
-def blanked(text):
-    return re.sub(r"\[redacted:[0-9a-f]{8}\]", "§", text)
 
 
 @pytest.mark.parametrize("kind", tokens())
@@ -278,6 +273,20 @@ def test_basic_credentials_and_url_passwords_are_learnt_in_the_clear():
 def test_a_secret_goes_from_lines_before_the_one_that_gives_it_away():
     first, second = Redactor().lines([f"bad {SECRET}", f"password={SECRET}"])
     assert first.removeprefix("bad ") == second.removeprefix("password=") != SECRET
+
+
+def test_a_text_that_once_passed_is_masked_when_its_secret_is_learnt():
+    redactor, text = Redactor(), f"bad {SECRET}"
+    assert redactor.text(text) == text
+    redactor.learn(SECRET)
+    assert blanked(redactor.text(text)) == "bad §"
+
+
+def test_each_redactor_learns_for_itself_from_the_same_text():
+    for redactor in (Redactor(), Redactor()):
+        assert redactor.text(SECRET) == SECRET
+        assert redactor.text(f"token={SECRET}") == f"token={redactor.text(SECRET)}"
+        assert blanked(redactor.text(SECRET)) == "§"
 
 
 def test_placeholders_tell_secrets_apart_and_depend_on_the_key():

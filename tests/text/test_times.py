@@ -34,14 +34,14 @@ def test_go_s_zero_time_is_written_so_that_it_can_be_read_again():
     ("text", "seconds"),
     [("1h30m", 5400), ("250ms", 0.25), ("1.5", 1.5), ("2d", 172800), ("", None), ("-1s", None), ("1x", None)],
 )
-def test_durations(text, seconds):
+def test_a_duration_is_read_as_go_writes_it_or_as_seconds(text, seconds):
     assert parse_duration(text) == seconds
 
 
 @pytest.mark.parametrize(
     ("seconds", "text"), [(-5, "0s"), (59, "59s"), (7199, "119m"), (7200, "2h"), (200000, "2d")]
 )
-def test_ages(seconds, text):
+def test_an_age_changes_unit_only_when_the_number_gets_long(seconds, text):
     assert age(NOW - timedelta(seconds=seconds), NOW) == text
 
 

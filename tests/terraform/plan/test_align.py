@@ -3,7 +3,7 @@ import random
 from tftui.terraform.plan.align import align
 
 
-def test_runs_cover_both_sides_in_order_and_same_runs_are_equal():
+def test_a_diff_loses_no_line_and_calls_only_equal_lines_unchanged():
     rng = random.Random(1)
     for _ in range(2000):
         old, new = (rng.choices("abcd", k=rng.randint(0, 9)) for _ in range(2))

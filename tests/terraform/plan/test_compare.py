@@ -1,9 +1,7 @@
 import pytest
 
-from tests.support.plans import TEXT, binary, binary_resource, plan_of, resource, stream, updated
+from tests.support.plans import DB, TEXT, WEB, binary, binary_resource, plan_of, resource, stream, updated
 from tftui.terraform.plan import compare_plans, read_plan
-
-WEB, DB = 'aws_instance.web["café: a"]', "module.data.aws_db_instance.main"
 
 
 def test_added_dropped_and_changed_actions_each_get_a_sentence():

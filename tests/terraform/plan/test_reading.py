@@ -8,8 +8,10 @@ import sys
 import pytest
 
 from tests.support.plans import (
+    DB,
     TEXT,
     UNKNOWN,
+    WEB,
     binary,
     binary_resource,
     document,
@@ -35,7 +37,6 @@ from tftui.terraform.plan import (
 from tftui.terraform.plan.readers import binary as binary_reader
 from tftui.terraform.plan.readers import detect
 
-WEB, DB = 'aws_instance.web["café: a"]', "module.data.aws_db_instance.main"
 OLD_DB, NEW_DB = {"engine": "mysql", "id": "db-1"}, {"engine": "postgres"}
 JSON = document(
     resource(DB, "delete create", OLD_DB, NEW_DB, unknown={"id": True}, forced=[["engine"]]),

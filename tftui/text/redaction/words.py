@@ -1,4 +1,4 @@
-"""Finds the way in a text: its offsets as bytes, and where a word starts among escapes."""
+"""Offsets in a text: the same ones in bytes, and where a word starts among escapes."""
 
 from tftui.text.patterns import pattern
 
