@@ -29,5 +29,5 @@ def test_every_phrase_finds_the_text_that_it_describes():
     lists = [cause.details for cause in CAUSES.values()]
     lists += [text for c in CAUSES.values() for r in c.rules for text in (r.phrases, r.within, r.unless)]
     for phrase in (phrase for text in lists for phrase in parse(text)):
-        example = re.sub(r"\*|\{\w+\}", "qq", phrase.source.strip("^$")).replace("#", "HTTP ")
+        example = re.sub(r"\*|\{\w+\}", "qq", phrase.source.strip("^<$")).replace("#", "HTTP ")
         assert find(phrase.source, subject(example.upper())), phrase.source

@@ -32,7 +32,7 @@ class Passage(Struct):
     step: str = ""
     """The last line that told of progress."""
     surroundings: str = ""
-    """The log record that holds it, the warning before it, and the block that it points at."""
+    """The log record that holds it, the warning before it, and the block and setting that it points at."""
     prose: list[str] = []
     """Each line starts with a space if it only continues a wrapped one, else with a line break."""
     quoted: list[str] = []
@@ -66,6 +66,8 @@ class Passage(Struct):
             self.surroundings += f" {text}"
         elif self.in_source and shapes.SOURCE_LINE.match(text):
             self.at_expression |= text[0].isdigit()
+            if setting := shapes.SETTING.match(text):
+                self.surroundings += f" in {self.address}, {setting[1]} ="
         else:
             self.in_source = False
             if not (self.prose and shapes.COUNT_ONLY.search(text[-30:])):

@@ -5,6 +5,7 @@ In a list, ` | ` and line breaks divide the phrases. Case, wrapping and the kind
     *        up to 200 characters
     {name}   the same, kept as a detail; at either end of a phrase, one word
     ^        the start of a paragraph, or of a clause after `: `
+    <        the start of a word: `<source` is not in `resource`
     $        the end of the error's first line
     #403     that HTTP status, however it is spelt
 
@@ -87,7 +88,7 @@ def _search(source: str, searched: Subject) -> re.Match[str] | None:
 def parse(phrases: str) -> tuple[Phrase, ...]:
     sources = [_fold(part.strip()) for line in phrases.splitlines() for part in line.split(" | ")]
     return tuple(
-        Phrase(max(_GAP.split(source.strip("^$#"))[::2], key=len), source) for source in sources if source
+        Phrase(max(_GAP.split(source.strip("^<$#"))[::2], key=len), source) for source in sources if source
     )
 
 
@@ -102,8 +103,8 @@ def _fold(text: str) -> str:
 def _compile(source: str) -> re.Pattern[str]:
     if source.startswith("#"):
         return re.compile(_STATUS.replace("NNN", source[1:]))
-    first, *rest = _GAP.split(source.strip("^$"))
-    pattern = re.escape(first)
+    first, *rest = _GAP.split(source.strip("^<$"))
+    pattern = (r"(?<![a-z])" if source.startswith("<") else "") + re.escape(first)
     for position, (gap, literal) in enumerate(zip(rest[::2], rest[1::2], strict=True)):
         if not literal:
             body = _WORD

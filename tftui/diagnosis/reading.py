@@ -30,7 +30,7 @@ _SAYS_NOTHING = re.compile(
 _FAILURE = re.compile(r"error|fail|fatal|unable|exception|could ?n.?t|cannot|status ?code")
 _TROUBLE = re.compile(
     rf"{_FAILURE.pattern}|exceeded|refused|denied|forbidden|timed out|timeout|did not|not ready"
-    r"|\binvalid\b|\bbad\b|unauthorized|unexpected|\bmissing\b"
+    r"|\binvalid\b|\bbad\b|unauthorized|unexpected|does not|\bmissing\b"
 )
 _NEARBY = 150
 _RETRY = re.compile(r"\bretrying\b|will retry|will be retried|next attempt|retry-after|probe failed")

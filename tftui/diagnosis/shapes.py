@@ -72,6 +72,7 @@ PLACE = re.compile(r"on (\S.{0,300}? line \d+)(?:, in (.{1,200}?))?:?$")
 ADDRESS = re.compile(r"with (\S.{0,300}),$")
 SOURCE_LINE = re.compile(r"\d+:(?: |$)|[├│|]")
 BLOCK_HEADER = re.compile(r"\d+:\s++(?:resource|data|provider|module|provisioner|backend|terraform|cloud)\b")
+SETTING = re.compile(r"\d+:\s++(\w{1,40}+)\s*+=")
 NEW_THOUGHT = re.compile(
     r"\* |[A-Z][a-z]++(?: [A-Za-z]++){0,2}:\s|status code: "
     r"|(?:reason|status|type|observedGeneration): |(?:The|An?|This|Could) |[\w-]++: \("

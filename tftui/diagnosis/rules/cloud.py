@@ -47,6 +47,8 @@ CAUSES = (
                 hit * rate limit | toomanyrequests | rate limit exceeded | secondary rate limit
                 rate limit of * exceeded | exceeded * rate limit | was throttled | been throttled
                 rate limited | rate limit reached | rate-limited | request rate is large | throttlingerror
+                too_many_requests | request_limit_exceeded | too frequent | flow control | concurrency limit
+                request limit reached
                 """,
                 unless="quota",
             ),
@@ -96,7 +98,10 @@ CAUSES = (
             Rule(
                 """
                 quota allows for | limit increase | exceeded your maximum | than your current * limit
-                not enough * quota | over quota | out of quota
+                not enough * quota | over quota | out of quota | numberof*exceeded
+                reached the maximum allowed | exceeds the maximum number | exceeds the allowed number
+                too many * in this region | not enough quota | no quota | limit has been reached
+                capacity limit
                 """
             ),
             Rule(
@@ -105,7 +110,7 @@ CAUSES = (
                 within="exceed | reached | insufficient | not enough",
                 unless="""
                     deadline exceeded | rate limiter | quota project | limits were exceeded
-                    number of attempts | retries
+                    number of attempts | retries | memory limit | size limit
                 """,
                 everyday=True,
             ),
@@ -150,9 +155,13 @@ CAUSES = (
                 is already taken | name * already in use | you already own it | duplicateloadbalancername
                 duplicatetargetgroupname | duplicatelistener | nameunavailable
                 already scheduled for deletion | resource already managed by terraform | already been created
-                entity already | is already in use | already registered
+                entity already | is already in use | already registered | is already used | uniqueness_error
+                not unique | must be unique among | domain name * is in use | was not idempotent
+                already defined | already present in | name conflict | nameconflict | already claimed
+                duplicate name: | already in use | existing resource with | with the same name exists
+                with this name exists | with that name exists
                 """,
-                unless='workspace "*" already exists$ | ^already exists$ | pulling from',
+                unless='workspace "*" already exists$ | ^already exists$ | pulling from | bind: ',
                 everyday=True,
             ),
             Rule(
@@ -218,7 +227,12 @@ CAUSES = (
                 exceeded max wait time | waitforcompletion: context has been cancelled
                 ^error: waiting for rollout to finish | timed out waiting for * to complete
                 operation timed out after | create timeout exceeded | not ready after * seconds
-                not ready after * minutes
+                not ready after * minutes | to become *: couldn't find resource | wait timeout
+                provisioningtimedout | provisioningtimeout | did not finish in the allotted time
+                exceeded its progress deadline | is not in complete state | to become ready within
+                (last state: *, timeout: | load balancer is not ready yet | timeout* has been reached
+                gave up waiting | did not become ready within | did not reach * within | operationtimedout
+                timeout reached | timeout occurred while waiting | took longer than
             """),
             Rule(
                 """
@@ -228,7 +242,13 @@ CAUSES = (
                 within="waiting for | waiting on | waiting to | polling | wait for",
                 unless="awaiting headers | dial tcp | i/o timeout | handshake timeout | plugin to start",
             ),
-            Rule("context deadline exceeded | timed out waiting | timeout while waiting", Weight.WRAPPER),
+            Rule(
+                """
+                context deadline exceeded | timed out waiting | timeout while waiting | operation timed out
+                timed out after | timeout exceeded | operation timeout
+                """,
+                Weight.WRAPPER,
+            ),
         ),
         Weight.SYMPTOM,
         resolved_by="started container",

@@ -20,6 +20,7 @@ CAUSES = (
                 input variable "{variable}" has not been assigned | missing required value for "{variable}"
                 error asking for user input | var.{variable} enter a value
                 failed to request input from user for variable var.{variable}
+                variable "{variable}" is not set, and | argument to provide a value for this variable
                 """,
                 Weight.EXACT,
             ),
@@ -43,6 +44,7 @@ CAUSES = (
                 resource {resource} has lifecycle.prevent_destroy | instance cannot be destroyed
                 lifecycle.prevent_destroy set | has prevent_destroy set
                 protected by the prevent_destroy flag | the plan would destroy this resource
+                the plan calls for this resource to be destroyed
                 """,
                 Weight.EXACT,
             ),
@@ -133,12 +135,20 @@ CAUSES = (
                 unable to parse main.tf.tpl | unable to render main.tf.tpl | ^value for undeclared variable
                 ^attempt to get attribute from null | ^attempt to index null | ^iteration over null
                 ^invalid provider configuration alias | ^invalid module source address
-                ^invalid version constraint
+                ^invalid version constraint | ^moved object still exists | ^ambiguous move statements
+                ^incorrect value type | ^not enough list items | ^too many list items
+                ^experiment has concluded | ^module does not support | ^unknown provider function
+                ^computed attributes cannot be set | ^provider type mismatch
+                ^cannot override provider configuration | ^cannot import to non-existent resource
+                ^configuration for import target does not exist | ^required attribute missing
+                ^invalid legacy provider address | ^incorrect key type | ^null value as key
+                ^attribute name required | ^unknown root level key
                 """,
                 Weight.STAGE,
                 decisive=True,
             ),
-            Rule("""
+            Rule(
+                """
                 configuration is invalid | problems with the configuration
                 configuration must be valid before | ^no configuration files | required field is not set
                 invalid or unknown key | error parsing *.tf | error loading *.tf
@@ -153,14 +163,27 @@ CAUSES = (
                 requires explicit configuration | cannot be computed | invalid interpolation
                 is not a valid * name | only one of * can be specified | must be specified
                 invalid configuration for | invalid value for | is not a valid parameter
-                missing required provider | invalid provider configuration
-            """),
+                missing required provider | invalid provider configuration | unknown module referenced
+                reference to undefined | not found for variable | at column *, line | is not a valid argument
+                inappropriate value for attribute | cannot be determined until apply
+                does not have an attribute named | does not identify an element in this collection
+                does not support resource type | does not support data source | call to function * failed
+                does not have any attributes | variables may not be used here
+                invalid template interpolation value | is not a valid output for module
+                """
+            ),
             Rule(
                 """
                 ^error: invalid | ^error: missing | ^error: unsupported | ^error: duplicate
                 ^error: extraneous
                 """,
-                unless="invalid character | invalid response | status | exception",
+                unless="invalid character | invalid response | status | exception | credentials | api key",
+            ),
+            Rule(
+                """
+                error loading modules: * error parsing | error loading modules: * error loading *.tf
+                """,
+                Weight.EXACT,
             ),
         ),
         Weight.WRAPPER,

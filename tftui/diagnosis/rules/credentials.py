@@ -53,7 +53,9 @@ CAUSES = (
                 credentials have expired | credentials * expired | session has expired | token * has expired
                 tokenexpired | expired credentials | expired_token | token is no longer valid
                 secret has expired | password has expired | session expired | token * is expired
-                key has expired
+                key has expired | grant has expired | token was revoked | token has been revoked
+                token.expired | expired or revoked | expired api key | expiredaccesskey
+                certificate used * has expired
             """),
             Rule(
                 "expired",
@@ -113,6 +115,14 @@ CAUSES = (
                 permission * is required | permission * denied | must have admin rights | insufficient scope
                 insufficient_scope | access_denied | code = permission | forbidden: forbidden
                 insufficient permissions | resource not accessible by | notauthorizedornotfound
+                not have authorization | unauthorized to access | not authorised | policy doesn't allow
+                policy does not allow | permission check failed | nopermission | <no permission
+                insufficientprivilege | required scopes | you need * permission | not have sufficient
+                not have enough permission | not have the required | not have the necessary
+                constraints/* violated | violates constraint "constraints/ | access control error
+                permissiondenied | insufficient rights | insufficient access | missing required permission
+                lacks permission | forbidden access | access forbidden | admin access required
+                only accessible by admin | without account admin
                 """,
                 Weight.SYMPTOM,
                 unless="it is possible that this is due to | validating provider credentials",
@@ -121,7 +131,8 @@ CAUSES = (
                 """
                 not authorized | permission denied | not allowed to | not permitted to
                 insufficient permission | insufficient privileges | missing * permission | lacks * permission
-                ^forbidden | access is denied
+                ^forbidden | access is denied | requires the * role | must be an admin | must be an owner
+                must be superuser | forbidden: | unauthorized to
                 """,
                 Weight.WRAPPER,
                 unless="open *: permission denied | mkdir | fork/exec | /bin/ | chmod | publickey",
@@ -174,6 +185,7 @@ CAUSES = (
                 managedidentityauthorizer | no authorizer could be configured
                 subscription_id` is a required provider property | subscription id could not be determined
                 invalidauthenticationtoken | could not parse azure cli version
+                ensure you have installed azure cli | aadsts900023 | aadsts700213 | aadsts700211
                 """,
                 platform="Azure",
             ),
@@ -184,6 +196,7 @@ CAUSES = (
                 invalid_grant | unable to retrieve tokensource | invalid authentication credentials
                 missing required authentication credential
                 google_application_credentials environment variable: | googleapi: error 401
+                service-accounts/default/token" not defined | not currently have an active account
                 """,
                 platform="Google",
             ),
@@ -200,16 +213,30 @@ CAUSES = (
                 api key is required | missing credentials | credentials not found | credentials are not set
                 bad credentials | invalid credentials | no vault token | unable to authenticate
                 must provide *api_token | credentials * not provided | could not find credentials
-                failed to retrieve credentials
+                failed to retrieve credentials | must be set unless validate | missing x-auth-
+                invalid request headers (6003) | cannot configure default credentials | 'auth_url' or 'cloud'
+                requires authentication | token is invalid | invalid token | incorrect user name or password
+                invalid username or password | invalid user name or password
+                provided in credentials is neither | denied authentication | invalid_auth
+                api_key is required | api_token is required | no valid credentials | no api key | no api token
+                no access token | failed to authenticate | could not authenticate | cannot authenticate
+                authentication failure | missing authentication | authentication is required
+                invalid authentication | unauthorized_client | invalid client secret | incorrect api key
+                credentials are invalid | credentials are required | unable to find credentials
+                unable to get credentials | failed to get credentials | failed to load credentials
+                could not load credentials | error getting credentials
                 """,
                 Weight.SYMPTOM,
             ),
             Rule(
-                "credentials | access key | api key | api token | access token | authentication",
+                """
+                credentials | access key | api key | api token | access token | authentication | api_key
+                api_token | access_key | secret_key | client_secret | auth token | bearer token
+                """,
                 Weight.WRAPPER,
                 within="""
                     missing | not found | not set | must be | invalid | no valid | unable to | could not
-                    failed | required
+                    failed | required | does not exist | cannot | empty | not provided | incorrect
                 """,
                 everyday=True,
             ),
@@ -229,6 +256,10 @@ CAUSES = (
                 unless="region | endpoint",
                 platform="AWS",
             ),
+            Rule("""
+                one of *api_token* must be specified | one of *api_key* must be specified
+                'auth_url' or 'cloud' must
+                """),
         ),
         same=("platform",),
     ),

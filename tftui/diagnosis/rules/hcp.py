@@ -49,9 +49,11 @@ CAUSES = (
                 spelt=": unauthorized",
                 unless="kubernetes_ | helm_ | docker | daemon | /v2/ | registry. | chart",
             ),
+            Rule("error message: unauthorized", within="state lock"),
             Rule("""
                 required token could not be found | run the following command to generate a token for
-                token is invalid: unauthorized
+                token is invalid: unauthorized | {"status":"401","title":"unauthorized"}
+                {'status': '401', 'title': 'unauthorized'}
             """),
             # To Terraform and its provider, the API answers a bad token with 404 as often as with 401.
             Rule(

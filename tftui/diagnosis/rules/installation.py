@@ -25,7 +25,8 @@ CAUSES = (
                 requires terraform version | unsupported terraform version
                 terraform version * is not supported | requires opentofu version
                 required_version * does not match | configuration requires terraform
-                does not satisfy required_version
+                does not satisfy required_version | choose another supported terraform version
+                choose another supported opentofu version | not compatible with opentofu v{version}
             """),
         ),
         Weight.EXACT,
@@ -54,6 +55,7 @@ CAUSES = (
                 does not match the previously-selected | required plugins are not installed
                 init -upgrade to allow selection
                 not consistent with the packages selected in the dependency lock | read dependency lock file
+                to update the locked dependency selections | there is no package for * cached in
             """),
             Rule("^error: ", within=".terraform.lock.hcl line", decisive=True),
         ),
@@ -108,7 +110,9 @@ CAUSES = (
                 module * has no versions | failed to expand subdir globs | unreadable module subdirectory
                 cannot be found in the module registry | invalid response from remote module registry
                 failed to retrieve a download url for | module source has changed | error downloading module
-                git exited with 128 | error downloading ' | download source url
+                git exited with 128 | error downloading ' | download source url | downloading source url
+                failed to download remote module | escapes module package | module "*" not found
+                unable to download module | failed to fetch module | failed to retrieve module
             """),
         ),
         Weight.STAGE,
@@ -141,7 +145,9 @@ CAUSES = (
                 error verifying gpg signature for provider | could not connect to registry.
                 error verifying checksum for provider
                 could not satisfy plugin requirements * unknown provider | failed to download provider
-                error downloading provider
+                error downloading provider | signature from unknown issuer
+                in the network mirror | checksum list has | releases.hashicorp.com/terraform-provider-
+                unable to download provider
             """),
             Rule(
                 "^error: ",
@@ -150,6 +156,9 @@ CAUSES = (
                 unless=".tf line | exit code | exit status | exited with",
             ),
             Rule("plugin reinitialization required | could not satisfy plugin requirements", Weight.WRAPPER),
+            Rule(
+                "failed to request discovery document", Weight.SPECIFIC, within="registry.", unless="module"
+            ),
         ),
         Weight.STAGE,
         details=_PROVIDER,

@@ -28,7 +28,9 @@ CAUSES = (
                 different basic sku and standard sku | sku * does not match * load balancer
                 load balancer * sku * must match | differentskuloadbalancersandpublicip
                 cannot reference standard sku | cannot reference basic sku | both basic and standard sku
-                different sku * load balancer
+                different sku * load balancer | skumustmatch | basicpublicipcannot
+                sku * not compatible with load balancer | sku basic* standard sku
+                mixing basic and standard sku
             """),
         ),
         Weight.ROOT,
@@ -72,11 +74,18 @@ CAUSES = (
                 multiple authentication methods
                 certificate-authority-data and certificate-authority are both specified
                 specifying a root certificates file with the insecure flag
+                cannot specify more than one authentication method | basicauth], only one
             """),
             Rule(
-                "conflicts with | ^conflicting configuration arguments",
-                within="provider[*/kubernetes | provider[*/helm",
+                "conflicts with | ^conflicting configuration arguments | cannot be specified when",
+                within='provider[*/kubernetes | provider[*/helm | provider "kubernetes" | provider "helm"',
                 decisive=True,
+            ),
+            Rule(
+                """
+                "username": conflicts with token | "token": conflicts with username | "exec": conflicts with
+                conflicts with config_path | "config_path": conflicts with | conflicts with client_certificate
+                """
             ),
         ),
         Weight.EXACT,
@@ -111,6 +120,12 @@ CAUSES = (
                 unable to load in-cluster configuration | failed to construct rest client
                 kubernetes cluster unreachable: invalid configuration | cannot load kubernetes client config
                 failed to load kubernetes config | unable to get kubeconfig | error loading config file * kube
+                .kube\\config: the system cannot find | failed to initialize config: stat
+                failed to load config (*context | kubeconfig not found | could not open kubeconfig
+                kubeconfig*: no such file | ///api/v1/ | ///apis/
+                kubernetes.io/serviceaccount/token: no such file
+                kubernetes.io/serviceaccount/ca.crt: no such file | "http://localhost/ | "http://localhost":
+                http://127.0.0.1:80/api | no context chosen | no current context is set
             """),
             Rule("dial tcp 127.0.0.1:80: | dial tcp [::1]:80: | dial tcp localhost:80:"),
             Rule("dial tcp 127.0.0.1:8080: | dial tcp [::1]:8080:", within=_KUBERNETES),
@@ -162,6 +177,7 @@ CAUSES = (
                 server has asked for the client to provide credentials | you must be logged in to the server
                 credentials configured in the provider | discovery client: unauthorized
                 cluster unreachable: unauthorized | ^unauthorized$ | error from server (unauthorized)
+                "reason":"unauthorized" | exec plugin: invalid apiversion
             """),
             Rule(
                 "^unauthorized | #401 | reason: unauthorized | invalid bearer token",
@@ -202,7 +218,7 @@ CAUSES = (
                 """
                 timed out waiting for the condition | context deadline exceeded
                 would exceed context deadline | resource not ready | failed: timed out | timed out waiting for
-                deadlineexceeded
+                deadlineexceeded | timeout waiting for | not ready. status: inprogress
                 """,
                 within="""
                     helm | release | installation failed | uninstallation | pre-delete | post-delete

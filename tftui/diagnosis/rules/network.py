@@ -22,7 +22,8 @@ CAUSES = (
                 tls: bad certificate | tls: unknown certificate | certificate has expired
                 unknown certificate authority | unable to verify the first certificate
                 pkix path building failed | certificate is not standards compliant
-                certificate relies on legacy common name
+                certificate relies on legacy common name | no alternative certificate subject name
+                ssl peer certificate | unable to verify the certificate | untrusted root
             """),
         ),
         details='https://{host}/ | https://{host}"',

@@ -12,7 +12,9 @@ _KILLED = """
     exit code: 137 | exit status 137 | ] error 137 | ] killed | exited with code 137
     exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137 | non-zero code: 137
     low on resource: memory | exceeded * memory limit | paging file is too small | signal 9
-    signal: sigkill | signal sigkill
+    signal: sigkill | signal sigkill | signal:killed | ^killed: 9 | exceeded memory limit | system oom
+    code '137' | by sigkill | killed by oom | oom killer | memory exhausted | not enough free memory to
+    exceeded * memory allocation | exitcode=137 | return code 137 | killed due to memory
 """
 _NO_KILL = 'reason="oomkilled"} | oom-kill-disable | has timed out | context deadline exceeded: signal'
 _IN_A_POD = "kind= | oomkilled | pod | container | runner | rpc error | low on resource"
@@ -76,7 +78,9 @@ CAUSES = (
                 opentofu crash ! | terraform crashed | fatal error: concurrent map
                 fatal error: stack overflow | invalid memory address or nil pointer dereference | sigsegv
                 ^fatal error: fault | unexpected fault address | indicative of a bug within the plugin
-                indicative of a bug within terraform
+                indicative of a bug within terraform | runtime error: index out of range
+                runtime error: slice bounds | goroutine stack exceeds | all goroutines are asleep | sigill:
+                sigbus: | sigabrt: | interface conversion: interface | assignment to entry in nil map
                 """,
                 Weight.ROOT,
             ),

@@ -23,13 +23,14 @@ CAUSES = (
                 """
                 message larger th | exceeded max combined manifest | exceeds the max download size
                 is bigger than max archive size | larger than max | grpc message exceeds maximum size
+                resourceexhausted desc = grpc: | vs. 4194304) | artifact size * exceeds
                 """,
                 unless="grpcprovider",
             ),
             Rule(
-                "too large | #413",
+                "too large | #413 | size exceeds | exceeds * size | size limit | too big",
                 Weight.SPECIFIC,
-                within="configuration files | configuration version | upload source",
+                within="configuration files | configuration version | upload source | slug | tarball",
             ),
         ),
         Weight.EXACT,
@@ -50,6 +51,7 @@ CAUSES = (
                 serviceaccount "{service_account}" not found | serviceaccounts "{service_account}" not found
                 no api token found for service account "{service_account}"
                 forbidden: * service account * not found | service account {namespace}/* was not found, retry
+                serviceaccount {service_account} does not exist
             """),
         ),
         Weight.EXACT,
@@ -115,8 +117,11 @@ CAUSES = (
         (
             Rule("""
                 exceeded quota: {quota}, | exceeded quota: | failed quota: {quota}:
-                blocked by resource quota | runnerquotaexhausted | forbidden: * usage per container is
-                forbidden: * usage per pod is | insufficient quota to match these scopes
+                blocked by resource quota | runnerquotaexhausted  | insufficient quota to match these scopes
+                forbidden: exceeded quota | requested: *, used: *, limited:
+                status unknown for quota: {quota}, | limit to request ratio per | must specify limits.
+                must specify requests. | usage per container is | usage per pod is | is limited by quota
+                quota is *, current usage is
             """),
         ),
         Weight.EXACT,
@@ -132,7 +137,8 @@ CAUSES = (
             Step("A private registry needs imagePullSecrets on the runner's ServiceAccount."),
         ),
         (
-            Rule("""
+            Rule(
+                """
                 failed to pull image "{image}" | back-off pulling image "{image}" | failed to pull image
                 imagepullbackoff | errimagepull | errimageneverpull | invalidimagename
                 back-off pulling image | failed to pull and unpack image | pull access denied
@@ -142,8 +148,11 @@ CAUSES = (
                 trying and failing to pull image | image can't be pulled | manifest for * not found
                 failed to apply default image tag | reached your pull rate limit | no matching manifest for
                 pull qps exceeded | cannotpullcontainer | image pull failed | reading manifest * in
-                requested access to the resource is denied
-            """),
+                requested access to the resource is denied | not present with pull policy of never
+                failed to inspect image
+                """,
+                unless="artifact | ocirepository",
+            ),
         ),
         Weight.STAGE,
         same=("image",),
@@ -164,8 +173,16 @@ CAUSES = (
                 nodes are available, | unbound immediate persistentvolumeclaims | pod is unschedulable
                 had untolerated taint | pod didn't trigger scale-up | reason: unschedulable
                 no nodes are available that match | failed to fit in any node | fit failure on node
-                node didn't have enough resource | outofcpu | node(s) didn't match | node(s) had taint
+                node didn't have enough resource | outofcpu | node(s) didn't match
+                node(s) had | node(s) were unschedulable | preemption: not eligible
+                preemption is not helpful | failed to schedule pod | could not schedule pod
+                pod predicate * failed | outofpods | nottriggerscaleup
             """),
+            Rule(
+                "insufficient cpu | insufficient memory, | insufficient pods | too many pods",
+                Weight.SPECIFIC,
+                unless="quota",
+            ),
         ),
         Weight.STAGE,
         brief="unschedulable: {lack}",
@@ -211,7 +228,9 @@ CAUSES = (
                 unable to ensure runner tls secret | terraform-runner.tls*already exists
                 failed to get tls secret | failed to generate tls | error generating tls for
                 could not generate tls for | no ca in the cache | could not refresh cert
-                failed to add client ca | cert secret is not well-formed
+                failed to add client ca | terraform-runner.tls*expired
+                could not refresh ca and server certs | secret is not well-formed
+                terraform-runner.tls*is invalid
             """),
             Rule(
                 "authentication handshake failed",
@@ -239,6 +258,13 @@ CAUSES = (
                 "x509: | tls: bad certificate",
                 within=_CONTROLLER,
                 unless="^error: | exit status | https:// | health check | webhook",
+            ),
+            Rule(
+                "tls: failed to find | tls: private key does not match | x509: | remote error: tls:",
+                within="""
+                starting the runner | cert-rotation | error running *: rpc error: code = unavailable
+                """,
+                unless="^error: | exit status",
             ),
         ),
         Weight.EXACT,
@@ -294,7 +320,7 @@ CAUSES = (
                     lookuporcreaterunner | create runner | runner pod | runnerconnectionfailed | upload source
                     runner connection | tf-runner | rpc error: * artifactfailed
                 """,
-                unless="^error: | exit status",
+                unless="^error: | exit status | source-controller",
             ),
             Rule(
                 """
@@ -303,6 +329,10 @@ CAUSES = (
                 code = unavailable desc = last resolver error | error running *: rpc error: code = unavailable
                 latest balancer error | failed to obtain pod ip | failed to wait for pod
                 failed to create and obtain pod ip | waiting for connections to become ready
+                code = unavailable desc = closing transport | code = unavailable desc = upstream connect error
+                code = unavailable desc = keepalive ping | grpc: the client connection is closing
+                code = unavailable desc = connection closed | code = unavailable desc = no healthy upstream
+                code = unavailable desc = dns: | code = unavailable desc = connection timed out
                 """,
                 unless="^error: ",
             ),
@@ -312,7 +342,15 @@ CAUSES = (
                 """,
                 Weight.HINT,
             ),
-            Rule("hit an error", Weight.WRAPPER, within="lookuporcreaterunner"),
+            # The controller says these words only while it connects to a runner.
+            Rule("hit an error", Weight.WRAPPER, within=f"{_CONTROLLER} lookuporcreaterunner"),
+            # A plugin's own EOF comes inside one of Terraform's errors.
+            Rule(
+                "code = unavailable desc = error reading from server",
+                Weight.SPECIFIC,
+                within=f"{_CONTROLLER} false rpc error | kind=",
+                unless="^error: | exit status | plugin",
+            ),
         ),
         Weight.SYMPTOM,
         same=("namespace",),

@@ -7,6 +7,13 @@ _BACKEND = """
     initializing the backend | configured the backend | s3 backend | backend " | " backend | in terraform
     existing workspaces | loading state | refreshing state: | state lock | remote state | inspecting states
 """
+_BACKEND_SETTING = """
+    in terraform, bucket = | in terraform, key = | in terraform, region = | in terraform, dynamodb_table =
+    in terraform, prefix = | in terraform, profile = | in terraform, role_arn = | in terraform, assume_role
+    in terraform, endpoint | in terraform, address = | in terraform, storage_account_name =
+    in terraform, container_name = | in terraform, resource_group_name = | in terraform, use_lockfile =
+    in terraform, kms_key_id = | in terraform, secret_suffix = | in terraform, organization =
+"""
 
 CAUSES = (
     Cause(
@@ -24,11 +31,13 @@ CAUSES = (
             Rule("""
                 too long: must have at most 1048576 | too long: may not be more than 1048576
                 etcdserver: request is too large | request entity too large: limit is
+                value for key * is too large | value exceeds 524288
             """),
             Rule(
                 """
                 too long: m | larger than max | too large | #413 | too big | exceeds the maximum size
-                exceeds * size limit
+                exceeds * size limit | data: too long | byte limit | maximum allowed size | entitytoolarge
+                data too long | max size
                 """,
                 within="""
                     tfstate | tfplan | saving state | write state | upload state | save state
@@ -96,7 +105,11 @@ CAUSES = (
                 failed to persist state | failed to save state | error saving state | file "errored.tfstate"
                 failed to upload state | error uploading state | failed to write state | error writing state
                 failed to serialize state | to retry writing this state | will create a forked state
-                prevented terraform from writing the updated state
+                prevented terraform from writing the updated state | failed to write the state
+                error persisting state | failed to create state version | unable to save state
+                failed to push state | failed to store state | error storing state | could not save state
+                unable to write state | failed to persist remote state | error saving remote state
+                failed to save backend state
             """),
         ),
         Weight.EXACT,
@@ -131,6 +144,9 @@ CAUSES = (
                 state file has invalid syntax | state file field * has invalid value
                 md5 does not match * state | state does not match the expected hash
                 failed to decode resource from state | loading state: eof | load state: eof
+                invalid * address in state | state file is encrypted | calculated checksum: * stored checksum:
+                delays in s3 processing a previous state | update the digest value stored in
+                invalid state data | state file is malformed
             """),
             Rule(
                 """
@@ -139,6 +155,7 @@ CAUSES = (
                 """,
                 within="""
                     loading state | load state | refreshing state: unexp | refreshing state: inv
+                    loading the remote state | state snapshot | pull state | parsing state | unmarshal state
                     reading state | read state | state file | refreshing state: gzip | state lock
                 """,
                 unless="lease present | leasealreadypresent | lock info:",
@@ -175,7 +192,8 @@ CAUSES = (
                 remote state already locked | workspace is locked | workspace * is currently locked
                 already locked by | state is locked | another process has locked a portion of the file
                 state file is locked | state lock is held | lock is already held | is currently locked by
-                state is currently locked
+                state is currently locked | already locked for workspace
+                conditional request failed lock info
                 """,
                 Weight.STAGE,
                 unless="releasing the state lock",
@@ -184,6 +202,8 @@ CAUSES = (
                 """
                 acquiring the state lock | error locking state | failed to lock state | failed to lock * state
                 releasing the state lock | failed to unlock state | state locked | locking destination state
+                cannot lock workspace | failed to acquire * state lock
+                could not lock state
                 """,
                 Weight.WRAPPER,
             ),
@@ -195,6 +215,11 @@ CAUSES = (
                 """,
                 Weight.STAGE,
                 within="state lock | locking state | .tflock | lock state",
+            ),
+            Rule(
+                'acquires a state lock to protect | -lock=false" flag',
+                Weight.SPECIFIC,
+                unless="state lock: | error message: | acquiring the state lock",
             ),
         ),
         same=("lock",),
@@ -214,7 +239,10 @@ CAUSES = (
                 error getting plan secret | plan was created against an older state
                 plan files cannot be transferred between | plan file was created by * but this is
                 created from a different state lineage | saved plan is discarded | plan is stale
-                plan is older than
+                plan is older than | can no longer be applied because
+                another operation after the plan was created | plan has expired | it has changed from the plan
+                plan file was created with a different | plan is out of date | plan is outdated
+                plan has changed since
             """),
         ),
         Weight.EXACT,
@@ -247,6 +275,11 @@ CAUSES = (
                 workspaces not supported | by the s3 backend | can't ask approval for state migration
                 error asking for state migration | unknown backend | cloud initialization required
                 terraform initialization required | required by the backend | input required: backend
+                input to configure backend | terraform.backend:
+                initial configuration of the requested backend | must define a backend block
+                decode current backend config | invalid cloud block | must be set in the cloud configuration
+                ^error: initialization required | unsetting the previously set backend
+                failed to decode backend | invalid cloud configuration
                 """,
                 Weight.EXACT,
             ),
@@ -276,7 +309,7 @@ CAUSES = (
                 unless="refreshing state: * occurred",
             ),
             Rule(
-                "nosuchbucket | bucketregionerror | unable to find remote state | bucket doesn't exist",
+                "nosuchbucket | bucketregionerror | bucket doesn't exist",
                 within="terraform_remote_state",
             ),
             Rule(
@@ -286,7 +319,7 @@ CAUSES = (
                 ^invalid value
                 """,
                 Weight.EXACT,
-                within='backend " | ^terraform initializing the backend | -backend-config | <empty> line',
+                within='backend " | ^terraform initializing the backend | -backend-config | on <empty> line',
                 decisive=True,
             ),
             Rule("""
@@ -298,6 +331,8 @@ CAUSES = (
                 failed to load backend | error refreshing state: failed to get state | failed to get state:
                 failed to get remote state | error migrating | error copying state
                 error refreshing state: http remote state | backendconfigurationfailed
+                error loading the remote state | failed to initialize * backend
+                error reading * backend configuration
             """),
             Rule(
                 "^error: ",
@@ -322,6 +357,16 @@ CAUSES = (
                 unless=".lock.hcl | terragrunt.hcl | .tftest.hcl",
                 decisive=True,
             ),
+            Rule(
+                """
+                bucketregionerror | querying cloud storage failed: storage: bucket doesn't exist
+                unable to find remote state | no stored state was found for the given
+                from dynamodb table *: resourcenotfoundexception | ^error: missing region value
+                address must be http or https | failed to parse address url
+                """,
+                unless="aws_ | google_",
+            ),
+            Rule("^error: ", Weight.EXACT, within=_BACKEND_SETTING, decisive=True),
         ),
         Weight.WRAPPER,
         reasons=("BackendConfigurationFailed", "SelectWorkspaceFailed"),

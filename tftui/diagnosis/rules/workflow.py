@@ -20,10 +20,10 @@ CAUSES = (
                 unable to fetch-connect | error testing repository connectivity | to a commit sha
                 failed to get git client | failed to fetch artifact | unable to checkout | failed to checkout
                 unable to resolve commit object | failed to untar | unable to list remote
-                source is not ready | could not get source object | failed to verify artifact
+                <source is not ready | could not get source object | failed to verify artifact
                 failed to extract archive | artifact path not found | failed to list tags
                 git repository * not found | terraform path * not found | terraform path not found
-                source '*' not found | .source.toolkit.fluxcd.io "*" not found | failed to pull artifact
+                <source '*' not found | .source.toolkit.fluxcd.io "*" not found | failed to pull artifact
                 failed to determine artifact digest | no tag matches semver | remote has no head
                 credentials secret * not found | failed to configure authentication options
                 gitoperationfailed | failed to get secret '* | failed to list refs
@@ -31,7 +31,13 @@ CAUSES = (
                 gitrepository reconciliation failed | ocirepository reconciliation failed
                 unable to resolve git revision | app path does not exist | `git fetch * failed
                 failed to initialize repository resources | failed to confirm existence of * bucket
-                repository not accessible | unable to ls-remote
+                repository not accessible | unable to ls-remote | /gitrepository/*.tar.gz
+                /ocirepository/*.tar.gz | no match found for semver | unable to verify git commit
+                signature verification of commit | bucketoperationfailed | ociartifactpullfailed
+                type: fetchfailed | failed to get source | failed to get credential from
+                error creating ssh agent | failed to fetch source | unable to get source
+                failed to login to registry | failed to get archive | unable to resolve '*' to a
+                failed to download source
                 """,
                 Weight.STAGE,
             ),
@@ -39,9 +45,10 @@ CAUSES = (
                 couldn't find remote ref | knownhosts: | fatal: unable to access
                 fatal: authentication failed | remote branch * not found | ssh: handshake failed
                 repository not found | git repo not ready | failed to clone | git clone * fatal:
-                branch "*" not found | tag "*" not found | reference not found | reference "*" not found
+                branch "*" not found | <tag "*" not found | reference not found | reference "*" not found
                 could not read from remote repository | permission denied (publickey)
-                could not read username | host key verification failed
+                could not read username | host key verification failed | rsa key with sha-1 | git-upload-pack
+                remote: invalid username | basic: access denied | does not appear to be a git repository
             """),
             Rule("sourcefetchfailed | artifactfailed | unable to upload source", Weight.HINT),
             Rule(
@@ -65,7 +72,7 @@ CAUSES = (
             ),
         ),
         Weight.SYMPTOM,
-        details="://{repository} | source '{repository}'",
+        details="://{repository} | <source '{repository}'",
         same=("repository",),
         resolved_by="normal newartifact | normal gitoperationsucceeded | normal artifactuptodate",
         reasons=("SourceFetchFailed", "ArtifactFailed"),
@@ -78,7 +85,7 @@ CAUSES = (
             Step("Keep the reference inside {namespace}."),
             Step("Or let the controller allow cross-namespace references."),
         ),
-        (Rule("cross-namespace references have been disabled | source '*' access denied", Weight.EXACT),),
+        (Rule("cross-namespace references have been disabled | <source '*' access denied", Weight.EXACT),),
         same=("namespace",),
     ),
     Cause(
