@@ -89,7 +89,11 @@ class Workbench:
 
     @classmethod
     def open(
-        cls, options: Options, settings: Settings, terminal: Terminal | None = None, clock: Clock = utc_now
+        cls,
+        options: Options,
+        settings: Settings,
+        terminal: Terminal | None = None,
+        clock: Clock | None = None,
     ) -> Self:
         """Reads files, but sends nothing yet."""
         if options.demo and options.bundle:
@@ -98,7 +102,7 @@ class Workbench:
             return cls(_open_bundle(options.bundle), options, settings)
         if options.demo:
             return cls(_open_demo(options, clock), options, settings)
-        return cls(_open_cluster(options, settings, terminal, clock), options, settings)
+        return cls(_open_cluster(options, settings, terminal, clock or utc_now), options, settings)
 
     async def __aenter__(self) -> Self:
         for work in self.source.background:
@@ -276,11 +280,12 @@ def _open_cluster(options: Options, settings: Settings, terminal: Terminal | Non
     return Source(mode="cluster", cluster=cluster, adapters=adapters, clock=clock, read_only_because=because)
 
 
-def _open_demo(options: Options, clock: Clock) -> Source:
+def _open_demo(options: Options, clock: Clock | None) -> Source:
     from tftui.demo.fleet import build_demo
     from tftui.demo.hcp.fleet import install_hcp_demo
 
     demo = build_demo(clock, read_only=options.read_only, pace=options.demo_pace)
+    clock = demo.clock
     hcp = install_hcp_demo(demo.memory, clock, options.demo_pace)
     context = Context(demo.cluster, clock, Settings(), RemoteAccess(read_only=options.read_only))
     adapters = {

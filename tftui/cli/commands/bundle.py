@@ -9,6 +9,7 @@ from tftui.cli.session import load, on_bench, place
 from tftui.errors import TftuiError, UsageError
 from tftui.model.stack import Stack
 from tftui.text.plurals import plural
+from tftui.text.times import utc_now
 from tftui.workbench import Workbench
 
 
@@ -24,7 +25,7 @@ async def run(call: Call, bench: Workbench) -> int:
         _preview(call, bench, stacks)
         return 0
     out.say(*preview(stacks))
-    path = Path(args.file or default_name(stacks, bench.clock()))
+    path = Path(args.file or default_name(stacks, utc_now()))
     manifest = await write_bundle(
         bench, stacks, path, lambda done, total: out.progress(f"Writing the bundle: {100 * done // total}%")
     )

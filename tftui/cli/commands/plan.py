@@ -73,9 +73,7 @@ async def _from_cluster(call: Call, bench: "Workbench") -> int:
         _print(call, stored.plan, title, redact)
     out.warn([*(stored.notes if call.args.output else ()), *bench.fleet.warnings])
     if stored.digest and stored.standing is Standing.PENDING and Action.APPROVE in bench.writer.offers(stack):
-        # Each process makes its own demo, with its own digests.
-        bound = () if bench.source.mode == "demo" else ("--digest", stored.digest)
-        out.say(f"To approve it: {call.suggestion('approve', stack.ref, *bound)}")
+        out.say(f"To approve it: {call.suggestion('approve', stack.ref, '--digest', stored.digest)}")
     return 0
 
 
