@@ -1,13 +1,13 @@
 """What the engine asks of a controller. Adding a controller is one subclass of `Adapter`."""
 
-import asyncio
-import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from functools import partial
 from typing import Protocol
 
 from msgspec import Struct
 
+from tftui.cache import Cache
 from tftui.controllers.controller_log import ControllerLog
 from tftui.controllers.install import Signature, find_install
 from tftui.controllers.pods import read_pod
@@ -97,14 +97,14 @@ class Adapter(ABC):
         self.context = context
         self.cluster = context.cluster
         self.log = ControllerLog(self.cluster, self._required_install, self.subject_of)
-        self._install: tuple[float, Install | None] | None = None
-        self._finding_install = asyncio.Lock()
+        self._installs = Cache[Install | None](1, failure_seconds=lambda _: 0)
 
     def resource(self, ref: Ref) -> Resource:
         return next(kind.resource for kind in self.kinds if kind.id == ref.kind)
 
     async def close(self) -> None:
         await self.log.close()
+        await self._installs.close()
 
     # The table
 
@@ -139,11 +139,9 @@ class Adapter(ABC):
     # The controller
 
     async def install(self) -> Install | None:
-        async with self._finding_install:
-            if self._install is None or time.monotonic() - self._install[0] > _INSTALL_MAX_AGE:
-                location = self.context.settings.controllers.get(self.controller)
-                self._install = (time.monotonic(), await find_install(self.cluster, self.signature, location))
-            return self._install[1]
+        location = self.context.settings.controllers.get(self.controller)
+        find = partial(find_install, self.cluster, self.signature, location)
+        return await self._installs.get("install", _INSTALL_MAX_AGE, find)
 
     async def _required_install(self) -> Install:
         install = await self.install()

@@ -7,9 +7,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from tftui.cache import Cache
 from tftui.controllers import zap
 from tftui.controllers.install import read_replica, replicas_query
-from tftui.controllers.lookups import Lookups
 from tftui.kube.cluster import Cluster, LogQuery, Query
 from tftui.kube.documents import decode, list_documents
 from tftui.kube.errors import ApiError, ForbiddenError, KubeError
@@ -23,6 +23,7 @@ TAIL = 20_000
 """Lines asked of each replica at the start."""
 KEPT_ENTRIES = 40_000
 _RETRY_SECONDS = 10
+_READING_SECONDS = 10
 _CATCH_UP_POLLS = 20
 
 
@@ -51,7 +52,7 @@ class ControllerLog:
         self.listeners: list[Listener] = []
         """Told of new entries, and with none when `problem` changes."""
         self.problem = ""
-        self._readings = Lookups(cluster)
+        self._readings = Cache[list[RawEntry]](1)
         self._following: asyncio.Task[None] | None = None
 
     def about(self, ref: Ref, entries: Iterable[RawEntry]) -> list[LogLine]:
@@ -98,7 +99,7 @@ class ControllerLog:
         """What is being followed, else one reading that serves many objects for a few seconds."""
         if self.entries:
             return in_order(self.entries)
-        return await self._readings.once("log", self.read)
+        return await self._readings.get("log", _READING_SECONDS, self.read)
 
     async def follow_until_caught_up(self) -> None:
         """Start following, and return once the backlog has stopped arriving, or after a second or two."""
@@ -117,6 +118,7 @@ class ControllerLog:
             self._following = asyncio.create_task(self._follow())
 
     async def close(self) -> None:
+        await self._readings.close()
         if self._following:
             self._following.cancel()
             await asyncio.wait([self._following])

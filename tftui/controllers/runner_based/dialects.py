@@ -31,6 +31,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """The value of `spec.suspend` that upstream's own tools write to resume."""
     reports_spec_changes: bool
     """Whether every spec change, a suspension included, shows in a condition's generation."""
+    counts_drift_as_failure: bool
+    """Whether unapplied drift adds to the failure count, and is checked again every retry interval."""
     request_replans: bool
     """Whether the request annotation replaces a waiting plan. If not, a re-plan clears the status."""
     applies_by_prefix: bool
@@ -95,6 +97,7 @@ ARGOCD = Dialect(
     ),
     resumed=False,
     reports_spec_changes=True,
+    counts_drift_as_failure=False,
     request_replans=True,
     applies_by_prefix=True,
     deletes_while_suspended=True,
@@ -131,6 +134,7 @@ FLUX = Dialect(
     secret_paths=_secret_paths("spec.runnerPodTemplate", "spec.enterprise", "spec.webhooks[].url"),
     resumed=None,
     reports_spec_changes=False,
+    counts_drift_as_failure=True,
     request_replans=False,
     applies_by_prefix=False,
     deletes_while_suspended=False,

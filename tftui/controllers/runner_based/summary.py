@@ -131,8 +131,7 @@ def _counted_setback(obj: TerraformObject) -> Facts:
     if not failures or obj.pending:
         return {}
     drift_at = parse_time(obj.status.last_drift_detected_at)
-    # Flux counts unapplied drift as a failure, and checks it again every retry interval.
-    if drift_at and drift_at > (obj.planned_at or EPOCH) and not obj.dialect.reports_spec_changes:
+    if drift_at and drift_at > (obj.planned_at or EPOCH) and obj.dialect.counts_drift_as_failure:
         return {Phase.DRIFTED: Account("DriftDetected", "Checking the drift again", "status", drift_at)}
     message = f"Trying again after {failures} failed: {obj.stage}"
     return {Phase.FAILED: Account(obj.ready.reason, message, "status", obj.ready.since)}
