@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 from tftui.diagnosis.catalogue import PAGE, catalogue
+from tftui.diagnosis.index import possible_rules
 from tftui.diagnosis.phrases import find, parse, subject
 from tftui.diagnosis.rules import CAUSES, FAMILIES
 
@@ -31,3 +32,10 @@ def test_every_phrase_finds_the_text_that_it_describes():
     for phrase in (phrase for text in lists for phrase in parse(text)):
         example = re.sub(r"\*|\{\w+\}", "qq", phrase.source.strip("^<$")).replace("#", "HTTP ")
         assert find(phrase.source, subject(example.upper())), phrase.source
+
+
+def test_the_index_offers_every_rule_for_each_of_its_phrases():
+    for rule in (rule for cause in CAUSES.values() for rule in cause.rules):
+        for phrase in parse(rule.phrases):
+            offered = possible_rules(f"glued{phrase.literal}on")
+            assert any(entry.rule is rule for entry in offered), phrase.source

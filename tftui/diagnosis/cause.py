@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from tftui.model.finding import Severity, Step
 
+URGENCY = {severity: rank for rank, severity in enumerate(Severity)}
+"""For sorting, errors first."""
+
 
 class Weight(IntEnum):
     """How much a match explains. Of several in one error, the heaviest names the cause."""

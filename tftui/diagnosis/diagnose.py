@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tftui.diagnosis.background import background_leads, horizon, setting_of
-from tftui.diagnosis.cause import Cause, Weight
+from tftui.diagnosis.cause import URGENCY, Cause, Weight
 from tftui.diagnosis.changes import change_findings
 from tftui.diagnosis.dependencies import missing_target
 from tftui.diagnosis.locks import lock_finding, lock_from_error
@@ -50,9 +50,7 @@ def diagnose(evidence: Evidence) -> list[Finding]:
     causes = {finding.cause for finding in findings}
     findings += [finding for finding in _waiting(evidence, stack) if finding.cause not in causes]
     # While an unlock is stuck, no advice about the lock itself can help.
-    findings.sort(
-        key=lambda finding: (finding.cause != "unlock-stuck", list(Severity).index(finding.severity))
-    )
+    findings.sort(key=lambda finding: (finding.cause != "unlock-stuck", URGENCY[finding.severity]))
     return [replace(finding, since=stack.since) for finding in findings]
 
 

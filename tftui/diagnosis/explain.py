@@ -4,13 +4,14 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
+from tftui.diagnosis.cause import URGENCY
 from tftui.diagnosis.changes import change_findings
 from tftui.diagnosis.pasted import mend
 from tftui.diagnosis.reading import read_passages
 from tftui.diagnosis.scanning import Scanner
 from tftui.errors import TftuiError
 from tftui.model.evidence import RunInputs
-from tftui.model.finding import Finding, Quote, Severity
+from tftui.model.finding import Finding, Quote
 from tftui.terraform.versions import versions_from_log
 from tftui.text.decode import stream_text
 from tftui.text.prefixes import strip_ci_prefixes
@@ -29,7 +30,7 @@ def explain(file: BinaryIO, last_good: BinaryIO | None = None) -> list[Finding]:
     if last_good is not None:
         _, good = _read(last_good, "The last good log", versions=True)
         findings += change_findings(good, inputs, None)
-    return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+    return sorted(findings, key=lambda finding: URGENCY[finding.severity])
 
 
 def _read(file: BinaryIO, name: str, *, versions: bool) -> tuple[Scanner, RunInputs]:

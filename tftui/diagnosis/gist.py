@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from tftui.diagnosis.matching import Match
@@ -25,6 +26,7 @@ _BOOKKEEPING = re.compile(
     r"|failure (?:responding to|sending) request: | -- original error(?=: )",
     re.IGNORECASE,
 )
+_LEFT_OVER = re.compile(r": [:, ]++")
 _CODE = re.compile(r"(?:[A-Z]++[a-z0-9]++\.?){2,}+|[A-Z]++(?:_[A-Z]++)++|AADSTS\d++|Throttling")
 _NOTES = re.compile(r" \((?:[^()]++|\([^()]*+\))*+\)$")
 
@@ -82,14 +84,19 @@ def _clause_start(words: str, key: str) -> int:
     """Where the clause with the key phrase begins, or a word shortly before it if that clause is long."""
     if (at := words.find(key)) <= 0:
         return 0
-    ends = (end.end() for end in _CLAUSE_END.finditer(words))
-    start = max((end for end in ends if end <= at), default=0)
+    start = 0
+    for end in _CLAUSE_END.finditer(words):
+        if end.end() > at:
+            break
+        start = end.end()
     return words.rfind(" ", 0, at - _LEAD_UP) + 1 if at - start > 2 * _LEAD_UP else start
 
 
+@lru_cache(maxsize=64)
 def _tidy(sentence: str) -> str:
+    """Cached, because headings repeat across a fleet."""
     bare = _BOOKKEEPING.sub("", _LEAD_IN.sub("", without_wrappers(sentence)))
-    return re.sub(r": [:, ]++", ": ", bare).strip(" \n.:,")
+    return _LEFT_OVER.sub(": ", bare).strip(" \n.:,")
 
 
 def _shorten(text: str, width: int) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from tftui.diagnosis.cause import URGENCY
 from tftui.diagnosis.dependencies import Edges, cycles, missing_target, reachable, reverse
 from tftui.diagnosis.gist import in_brief, in_common
 from tftui.diagnosis.rules import CAUSES
@@ -107,7 +108,7 @@ def _by_signature(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
 
 def _combine(alike: list[Finding], blocked: set[Ref]) -> Finding:
     objects = {ref for finding in alike for ref in finding.objects}
-    first = min(alike, key=lambda finding: (list(Severity).index(finding.severity), finding.objects))
+    first = min(alike, key=lambda finding: (URGENCY[finding.severity], finding.objects))
     shared = in_common([first.summary, *(finding.summary for finding in alike)])
     brief = first.brief if all(finding.brief == first.brief for finding in alike) else in_brief(shared)
     return replace(
@@ -150,7 +151,7 @@ def _some_of(refs: Sequence[Ref]) -> str:
 
 def _importance(row: Finding) -> tuple[int, bool, int, float, str]:
     return (
-        list(Severity).index(row.severity),
+        URGENCY[row.severity],
         row.cause == "suspended" and not row.blocked,
         -len(row.objects) - len(row.blocked),
         row.since.timestamp() if row.since else float("inf"),

@@ -1,14 +1,15 @@
 """Names the cause of a passage, by the rule tables."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tftui.diagnosis.cause import Cause, Rule, Weight
+from tftui.diagnosis.index import possible_rules
 from tftui.diagnosis.passage import ERRORS, Passage, Tone
-from tftui.diagnosis.phrases import Hit, Subject, details_in, find, parse, subject
+from tftui.diagnosis.phrases import Hit, Subject, details_in, details_of, find, followed_by, mentions, subject
 from tftui.diagnosis.rules import CAUSES
 from tftui.diagnosis.rules.workflow import HARMLESS, NOISE
 
@@ -36,7 +37,7 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
     step = passage.step if not passage.address or passage.step.startswith("Initializing") else ""
     context = f"{passage.address} {step} {passage.surroundings} {passage.place} {setting}"
     searched = subject("".join(passage.prose).strip())
-    if len(passage.prose) == 1 and passage.tone is not Tone.DIAGNOSTIC and find(NOISE, searched):
+    if len(passage.prose) == 1 and passage.tone is not Tone.DIAGNOSTIC and mentions(NOISE, searched):
         return None
     best = _by_heading(searched, context) or _best_rule(searched, context)
     if not (best and best.weight > Weight.WRAPPER) and (mended := _without_hard_wraps(passage)):
@@ -51,7 +52,7 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
         return best
     if passage.tone is Tone.DIAGNOSTIC and passage.at_expression:
         return Match(CAUSES["configuration-invalid"], Weight.WRAPPER, searched, whole)
-    if not best and passage.tone in ERRORS and not find(HARMLESS, searched):
+    if not best and passage.tone in ERRORS and not mentions(HARMLESS, searched):
         return Match(CAUSES["unrecognised"], Weight.UNRECOGNISED, searched, whole)
     return best
 
@@ -73,44 +74,20 @@ def _without_hard_wraps(passage: Passage) -> str:
     return "".join(line if len(line) == width else f"{line} " for line in passage.quoted)
 
 
+@lru_cache(maxsize=64)
 def _best_rule(searched: Subject, context: str) -> Match | None:
-    for weight, cause, rule in _possible_rules(searched.folded):
-        if rule.spelt not in searched.text or not (hits := find(rule.phrases, searched)):
+    """Cached, because the messages of a fleet share their wrappers and headings."""
+    around = None
+    for entry in possible_rules(searched.folded):
+        rule = entry.rule
+        if rule.spelt not in searched.text:
             continue
         if rule.within or rule.unless:
-            around = subject(f"{searched.text}\n{context}")
-            if (rule.within and not find(rule.within, around)) or find(rule.unless, around):
+            around = around or followed_by(searched, context)
+            if (rule.within and not mentions(rule.within, around)) or mentions(rule.unless, around):
                 continue
-        details = details_in(cause.details, searched) | details_in(rule.phrases, searched)
-        details |= {"platform": rule.platform} if rule.platform else {}
-        return Match(cause, weight, searched, Hit(hits[0].start, hits[0].end, details), rule)
+        if hits := find(rule.phrases, searched):
+            details = details_in(entry.cause.details, searched) | details_of(hits)
+            details |= {"platform": rule.platform} if rule.platform else {}
+            return Match(entry.cause, entry.weight, searched, Hit(hits[0].start, hits[0].end, details), rule)
     return None
-
-
-@lru_cache(maxsize=128)
-def _possible_rules(folded: str) -> list[tuple[Weight, Cause, Rule]]:
-    """Cached, because the messages of a fleet share their wrappers."""
-    rules, by_word = _index()
-    words = {"", *folded.split()}
-    possible = {at for word in words for literal, at in by_word.get(word, ()) if literal in folded}
-    return [rules[at] for at in sorted(possible)]
-
-
-@cache
-def _index() -> tuple[list[tuple[Weight, Cause, Rule]], dict[str, list[tuple[str, int]]]]:
-    """The rules, heaviest first, and the literal of each phrase with its rule's position.
-
-    A literal is filed under a whole word that it has inside it, or under "" if it has none.
-    """
-    rules = [
-        (cause.weight if rule.weight is None else rule.weight, cause, rule)
-        for cause in CAUSES.values()
-        for rule in cause.rules
-    ]
-    rules.sort(key=lambda entry: -entry[0])
-    by_word: dict[str, list[tuple[str, int]]] = {}
-    for at, (_, _, rule) in enumerate(rules):
-        for phrase in parse(rule.phrases):
-            word = max(phrase.literal.split(" ")[1:-1], key=len, default="")
-            by_word.setdefault(word, []).append((phrase.literal, at))
-    return rules, by_word

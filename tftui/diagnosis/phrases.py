@@ -9,12 +9,12 @@ In a list, ` | ` and line breaks divide the phrases. Case, wrapping and the kind
     $        the end of the error's first line
     #403     that HTTP status, however it is spelt
 
-Nearly every phrase is dismissed by one substring test, so hundreds cost little and few are ever compiled.
+Nearly every phrase is settled by one substring test, so few are ever compiled.
 Gaps never backtrack, which keeps a search linear.
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -29,7 +29,7 @@ _STATUS = (
 _WORD = r'[^\s"]{1,200}+'
 
 
-class Phrase(Struct, frozen=True):
+class Phrase(Struct, frozen=True, gc=False):
     literal: str
     """Its longest fixed part."""
     source: str
@@ -49,20 +49,30 @@ class Hit(Struct, frozen=True):
     details: dict[str, str]
 
 
+@lru_cache(maxsize=64)
 def subject(lines: str) -> Subject:
     """Line breaks stay in the text, as the ends of sentences, and match a space."""
-    text = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
+    text = "\n".join([" ".join(line.split()) for line in lines.split("\n")])
     # What a user calls a resource says nothing about the error.
     folded = _RESOURCE_NAME.sub(lambda name: name[1].ljust(len(name[0]), "-"), _fold(text))
     return Subject(text, folded, len(text.partition("\n")[0]))
 
 
+def followed_by(searched: Subject, lines: str) -> Subject:
+    rest = subject(lines)
+    return Subject(
+        f"{searched.text}\n{rest.text}", f"{searched.folded} {rest.folded}", searched.first_line_end
+    )
+
+
 def find(phrases: str, searched: Subject) -> list[Hit]:
     """Where each phrase of a list first occurs, in the order of the list."""
-    folded = searched.folded
     hits = []
-    for phrase in parse(phrases):
-        if phrase.literal in folded and (match := _search(phrase.source, searched)):
+    for phrase in _candidates(phrases, searched):
+        if phrase.source == phrase.literal:
+            start = searched.folded.index(phrase.literal)
+            hits.append(Hit(start, start + len(phrase.literal), {}))
+        elif match := _search(phrase.source, searched):
             details = {
                 name: searched.text[slice(*match.span(name))].strip(" \"'.,:;") for name in match.groupdict()
             }
@@ -70,9 +80,25 @@ def find(phrases: str, searched: Subject) -> list[Hit]:
     return hits
 
 
+def mentions(phrases: str, searched: Subject) -> bool:
+    for phrase in _candidates(phrases, searched):
+        if phrase.source == phrase.literal or _search(phrase.source, searched):
+            return True
+    return False
+
+
 def details_in(phrases: str, searched: Subject) -> dict[str, str]:
-    """What the phrases catch. Of two that catch the same detail, the first wins."""
-    return {name: value for hit in reversed(find(phrases, searched)) for name, value in hit.details.items()}
+    return details_of(find(phrases, searched))
+
+
+def details_of(hits: list[Hit]) -> dict[str, str]:
+    """Of two phrases that catch the same detail, the first wins."""
+    return {name: value for hit in reversed(hits) for name, value in hit.details.items()}
+
+
+def _candidates(phrases: str, searched: Subject) -> list[Phrase]:
+    folded = searched.folded
+    return [phrase for phrase in parse(phrases) if phrase.literal in folded]
 
 
 def _search(source: str, searched: Subject) -> re.Match[str] | None:
@@ -86,10 +112,13 @@ def _search(source: str, searched: Subject) -> re.Match[str] | None:
 
 @cache
 def parse(phrases: str) -> tuple[Phrase, ...]:
-    sources = [_fold(part.strip()) for line in phrases.splitlines() for part in line.split(" | ")]
-    return tuple(
-        Phrase(max(_GAP.split(source.strip("^<$#"))[::2], key=len), source) for source in sources if source
-    )
+    sources = filter(None, map(str.strip, _fold(phrases.replace("\n", " | ")).split(" | ")))
+    return tuple(Phrase(_literal(source), source) for source in sources)
+
+
+def _literal(source: str) -> str:
+    bare = source.strip("^<$#")
+    return max(_GAP.split(bare)[::2], key=len) if "*" in bare or "{" in bare else bare
 
 
 def _fold(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tftui.diagnosis.cause import Weight
+from tftui.diagnosis.cause import URGENCY, Weight
 from tftui.diagnosis.gist import in_brief, own_words, summarise
 from tftui.diagnosis.locks import lock_finding, lock_from_error
 from tftui.diagnosis.matching import Match, match_passage
@@ -56,26 +56,30 @@ def read_text(
 
 
 def read_passages(scanner: Scanner, source: str, ref: Ref | None, setting: str = "") -> list[Lead]:
-    failures: list[Lead] = []
-    doubts: list[Lead] = []
     passages = scanner.passages()
     matched = [(passage, match) for passage in passages if (match := match_passage(passage, setting))]
-    for passage, match in matched:
-        passage.overcome |= _is_resolved(passage, match, passages)
     # What calls itself an error comes first. Loose paragraphs may be parts of one, so the heaviest leads.
     matched.sort(key=lambda pair: (0, 0) if pair[0].tone in ERRORS else (1, -pair[1].weight))
+    failing, doubtful = [], []
     for passage, match in matched:
-        lead = _lead(passage, match, source, ref)
+        passage.overcome |= _is_resolved(passage, match, passages)
         if _is_failure(passage, match):
-            failures.append(lead)
-        elif lead.diagnostic or _is_worth_a_note(passage, match):
-            doubts.append(_doubted(lead, passage))
-    if any(lead.weight > Weight.HINT for lead in failures):
-        known = any(lead.weight > Weight.UNRECOGNISED for lead in failures)
-        least = Weight.WRAPPER if known else Weight.UNRECOGNISED
-        failures = [lead for lead in failures if lead.weight >= least or (lead.diagnostic and lead.weight)]
-        doubts = []
-    return merge(sorted([*failures, *doubts], key=rank))
+            failing.append((passage, match))
+        elif passage.tone is Tone.DIAGNOSTIC or _is_worth_a_note(passage, match):
+            doubtful.append((passage, match))
+    if any(match.weight > Weight.UNRECOGNISED for _, match in failing):
+        # Beside a known cause, a wrapper adds nothing. Terraform's other errors do.
+        failing = [
+            (passage, match)
+            for passage, match in failing
+            if match.weight > Weight.UNRECOGNISED or passage.tone is Tone.DIAGNOSTIC
+        ]
+    leads = [_lead(passage, match, source, ref) for passage, match in failing]
+    if telling := [lead for lead in leads if lead.weight > Weight.HINT]:
+        leads = telling
+    else:
+        leads += [_doubted(_lead(passage, match, source, ref), passage) for passage, match in doubtful]
+    return merge(sorted(leads, key=rank)) if leads[1:] else leads
 
 
 def _is_resolved(passage: Passage, match: Match, passages: list[Passage]) -> bool:
@@ -117,7 +121,7 @@ def _is_worth_a_note(passage: Passage, match: Match) -> bool:
 def rank(lead: Lead) -> tuple[int, int, bool]:
     """Errors that each name their own cause keep their order: the first is usually the one to fix."""
     band = lead.weight if lead.weight is Weight.ROOT else min(lead.weight, Weight.SPECIFIC)
-    return list(Severity).index(lead.finding.severity), -band, not lead.checked
+    return URGENCY[lead.finding.severity], -band, not lead.checked
 
 
 def merge(leads: Iterable[Lead]) -> list[Lead]:
@@ -151,7 +155,7 @@ def _lead(passage: Passage, match: Match, source: str, ref: Ref | None) -> Lead:
         key = words.rpartition(": ")[2] if match.searched.text.partition("\n")[0].count(": ") > 1 else ""
     details = match.hit.details | {"faulty_line": passage.place}
     if not passage.address.startswith("provider"):
-        details.setdefault("resource", re.sub(r'^resource "(\S+)" "(\S+)"$', r"\1.\2", passage.address))
+        details.setdefault("resource", _address(passage.address))
     finding = build_finding(
         match.cause,
         summarise(words, key, passage.place),
@@ -163,6 +167,11 @@ def _lead(passage: Passage, match: Match, source: str, ref: Ref | None) -> Lead:
         brief=in_brief(words, key),
     )
     return Lead(finding, weight, diagnostic)
+
+
+def _address(block: str) -> str:
+    """`resource "a" "b"` as `a.b`."""
+    return ".".join(block.split('"')[1::2]) if block.startswith('resource "') else block
 
 
 def _doubted(lead: Lead, passage: Passage) -> Lead:

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from tftui.diagnosis.cause import Cause
-from tftui.diagnosis.phrases import find, subject
+from tftui.diagnosis.phrases import mentions, subject
 
 _OBJECT = re.compile(
     r"(?<![\w./-])(?:pod|replicaset|statefulset|daemonset|job|service|(?:git|oci)repository)/([\w.-]++)"
@@ -40,7 +40,7 @@ def resolves(cause: Cause, trouble: Sighting, other: Sighting, *, listed_later: 
         later = other.age < trouble.age
     return (
         later
-        and bool(find(cause.resolved_by, subject(other.text)))
+        and mentions(cause.resolved_by, subject(other.text))
         and all(_agree(names, trouble.text, other.text) for names in (_OBJECT, _IMAGE))
     )
 

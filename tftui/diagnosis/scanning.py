@@ -73,6 +73,9 @@ class Scanner:
             self._open = None
         if self._outputs.takes(line):
             return
+        if not line:
+            self._text(line, tone)
+            return
         if '["' in line and not self._in_error() and not shapes.QUOTES_A_LEVEL.match(line.partition('["')[0]):
             line = shapes.INSTANCE_KEY.sub("[key]", line)
         box = None if line.isascii() or (self._in_source() and not self._boxed) else shapes.BOX.match(line)
