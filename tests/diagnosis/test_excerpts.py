@@ -1,6 +1,10 @@
-"""Pasted excerpts begin and end anywhere, and come from many tools' logs."""
+"""Pasted excerpts begin and end anywhere, and come from many tools' logs.
+
+Each file in `excerpts/` is named after a cause, or `none`, and holds model-labelled texts divided by `--`.
+"""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +78,32 @@ def test_an_excerpt_gets_its_cause(cause, text):
 @pytest.mark.parametrize("text", HEALTHY)
 def test_an_excerpt_of_a_healthy_run_raises_no_error(text):
     assert [finding.cause for finding in explained(text) if finding.severity == "error"] == []
+
+
+@pytest.mark.parametrize("file", sorted(Path(__file__).parent.glob("excerpts/*.txt")), ids=lambda f: f.stem)
+def test_each_excerpt_in_a_file_gets_the_cause_that_names_it(file):
+    def top(text):
+        return next((finding.cause for finding in explained(text) if finding.severity == "error"), "none")
+
+    found = {text: top(text) for text in file.read_text(encoding="utf-8").split("\n--\n")}
+    assert {text: cause for text, cause in found.items() if cause != file.stem} == {}
+
+
+def test_a_plan_raises_no_error_wherever_its_start_is_cut():
+    plan = '      + pattern = "Error: ExpiredToken or OOMKilled"\n      + id      = (known after apply)\n'
+    assert [start for start in range(len(plan) - 2) if explained(plan[start:])] == []
+
+
+def test_a_phrase_that_is_cut_short_is_known_and_quoted_as_it_is():
+    [finding] = explained("Error: Saved plan is sta")
+    assert (finding.cause, finding.evidence[0].text) == ("saved-plan-stale", "Error: Saved plan is sta")
+
+
+def test_a_failed_format_check_is_a_warning():
+    [finding] = explained(
+        "Error: Terraform exited with code 3.\nError: Process completed with exit code 1.\n"
+    )
+    assert (finding.cause, finding.severity) == ("formatting-differs", "warning")
 
 
 def test_an_unanswered_prompt_names_its_variable():

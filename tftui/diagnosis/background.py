@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from tftui.diagnosis.cause import Weight
 from tftui.diagnosis.reading import Lead, read_text
-from tftui.diagnosis.recovery import Sighting, resolves
+from tftui.diagnosis.recovery import is_resolved
 from tftui.diagnosis.rules import CAUSES
 from tftui.model.evidence import Event, Evidence, LogLine
 from tftui.model.finding import Severity
@@ -59,25 +59,11 @@ def _read_events(evidence: Evidence, stack: Stack, since: datetime) -> list[Lead
             for lead in _read_event(event, stack)
             if _explains(lead)
             and not (started and lead.finding.cause in _BEFORE_START)
-            and not _is_resolved(lead, event, evidence)
+            and not is_resolved(CAUSES[lead.finding.cause], event, evidence)
         ]
         if leads:
             return leads
     return []
-
-
-def _is_resolved(lead: Lead, warning: Event, evidence: Evidence) -> bool:
-    def seen(event: Event) -> Sighting:
-        age = (evidence.now - event.time).total_seconds() if event.time else None
-        return Sighting(f"{event.reason} {event.about} {event.message}", age)
-
-    cause = CAUSES[lead.finding.cause]
-    # Times are whole seconds, and a Pod is often placed within the one in which it was refused.
-    return bool(cause.resolved_by) and any(
-        resolves(cause, seen(warning), seen(event), listed_later=bool(event.time and warning.time))
-        for event in evidence.events
-        if not event.warning
-    )
 
 
 def _read_event(event: Event, stack: Stack) -> list[Lead]:

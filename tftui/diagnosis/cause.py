@@ -65,6 +65,8 @@ class Cause(Struct, frozen=True):
     """The details that objects must share to be one problem. Without them, their wording decides."""
     looks_like: tuple[str, ...] = ()
     """Causes whose error it shares. Once a check has proved this one, they are not reported."""
+    explains: str = ""
+    """A cause that is its symptom. Beside that error, it counts even if only a debug log tells of it."""
     resolved_by: str = ""
     """Phrases of the events which show that it has passed."""
     reasons: tuple[str, ...] = ()

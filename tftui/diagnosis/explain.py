@@ -47,6 +47,7 @@ def _read(file: BinaryIO, name: str, *, versions: bool) -> tuple[Scanner, RunInp
             providers |= found.providers
     if empty:
         raise TftuiError(f"{name} is empty: give a Terraform log or a pasted error.")
+    scanner.end_abruptly()
     return scanner, RunInputs(terraform=terraform, providers=providers)
 
 

@@ -14,6 +14,7 @@ from tftui.diagnosis.rules import CAUSES
 
 _KEY_LENGTH = 3
 _LONGEST_CACHED_WORD = 100
+_SHORTEST_STUMP = 11
 _LETTERS_ONLY = bytes(byte if chr(byte).islower() else ord(" ") for byte in range(256))
 
 
@@ -41,6 +42,22 @@ def possible_rules(folded: str) -> list[Entry]:
     for word in set(_runs(folded)):
         filed += _filed_in(word) if len(word) <= _LONGEST_CACHED_WORD else _filed_in.__wrapped__(word)
     return [index.entries[at] for at in sorted({at for literal, at in filed if literal in folded})]
+
+
+def completion(folded: str) -> str:
+    """The rest of the phrase that a text breaks off in, if most of it is there and a word is cut."""
+    by_run = _index().by_run
+    if b"".join(_runs(folded)[-1:]) in by_run:
+        # `Unauthorized` is a whole word, though `UnauthorizedOperation` begins with it.
+        return ""
+    stumps = (
+        (cut, literal[cut:])
+        for filed in by_run.values()
+        for literal, _ in filed
+        for cut in range(max(_SHORTEST_STUMP, len(literal) * 2 // 3), len(literal))
+        if folded.endswith(literal[:cut]) and literal[cut - 1 : cut + 1].isalpha()
+    )
+    return max(stumps, default=(0, ""))[1]
 
 
 @lru_cache(maxsize=2048)

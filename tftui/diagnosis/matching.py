@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tftui.diagnosis.cause import Cause, Rule, Weight
-from tftui.diagnosis.index import possible_rules
+from tftui.diagnosis.index import completion, possible_rules
 from tftui.diagnosis.passage import ERRORS, Passage, Tone
 from tftui.diagnosis.phrases import Hit, Subject, details_in, details_of, find, followed_by, mentions, subject
 from tftui.diagnosis.rules import CAUSES
@@ -41,8 +41,9 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
         return None
     best = _by_heading(searched, context) or _best_rule(searched, context)
     if not (best and best.weight > Weight.WRAPPER) and (mended := _without_hard_wraps(passage)):
-        other = _best_rule(subject(mended), context)
-        best = other if other and (not best or other.weight > best.weight) else best
+        best = _heavier(best, _best_rule(subject(mended), context))
+    if passage.maybe_cut and (rest := completion(searched.folded)):
+        best = _heavier(best, _best_rule(subject(searched.text + rest), context))
     whole = Hit(0, 0, {})
     if passage.tone is Tone.FAILURE and not (best and best.weight > Weight.WRAPPER):
         for cause in CAUSES.values():
@@ -55,6 +56,10 @@ def match_passage(passage: Passage, setting: str = "") -> Match | None:
     if not best and passage.tone in ERRORS and not mentions(HARMLESS, searched):
         return Match(CAUSES["unrecognised"], Weight.UNRECOGNISED, searched, whole)
     return best
+
+
+def _heavier(best: Match | None, other: Match | None) -> Match | None:
+    return other if other and (not best or other.weight > best.weight) else best
 
 
 def _by_heading(searched: Subject, context: str) -> Match | None:

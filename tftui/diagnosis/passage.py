@@ -43,6 +43,8 @@ class Passage(Struct):
     """Whether it points inside a block. Errors from a provider's API point at the block's first line."""
     in_source: bool = False
     """Whether its last lines are quoted source."""
+    maybe_cut: bool = False
+    """Whether an excerpt ends with it, perhaps in the middle of a word."""
     size: int = 0
     overcome: bool = False
     """Whether the run went on to succeed."""

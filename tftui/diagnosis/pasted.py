@@ -24,6 +24,7 @@ _MEANINGFUL = re.compile(
 _SPREAD_LEVEL = re.compile(r'\n {1,4}"@?level": "')
 _SPREAD_RECORD = re.compile(r'^(?:\{\n)?(?: {1,16}+["}\]].*+(?:\n|\Z))++\}?', re.MULTILINE)
 _OPEN_PROMPT = re.compile(r"^(var\.[\w-]++)\n(?:  .*+\n|\n){0,20}?  (Enter a value:)\s*+\Z", re.MULTILINE)
+_GLUED_KILL = re.compile(r'[\].")a-z\d]Killed\s*+\Z')
 _LONGEST_PROMPT = 2000
 _DIGITS = str.maketrans("123456789", "000000000")
 _LONGEST_PREFIX = 160
@@ -37,6 +38,9 @@ def mend(text: str) -> str:
         text = "\n".join(line[len(prefix) :] if _has(prefix, line) else line for line in text.split("\n"))
     if _SPREAD_LEVEL.search(f"\n{text}"):
         text = _SPREAD_RECORD.sub(_on_one_line, text)
+    # A shell reports the kill wherever the dying process left the cursor.
+    if _GLUED_KILL.search(text, max(0, len(text) - _LONGEST_PREFIX)):
+        text = "\nKilled".join(text.rsplit("Killed", 1))
     # Only a prompt that nothing follows is unanswered: a sensitive value is not echoed.
     if prompt := _OPEN_PROMPT.search(text, max(0, len(text) - _LONGEST_PROMPT)):
         text = f"{text[: prompt.start()]}\n{prompt[1]} {prompt[2]}"

@@ -11,7 +11,7 @@ from tftui.diagnosis.gist import in_brief, own_words, summarise
 from tftui.diagnosis.locks import lock_finding, lock_from_error
 from tftui.diagnosis.matching import Match, match_passage
 from tftui.diagnosis.passage import ERRORS, Passage, Tone
-from tftui.diagnosis.recovery import resolves, row
+from tftui.diagnosis.recovery import mark_resolved
 from tftui.diagnosis.scanning import Scanner
 from tftui.diagnosis.wording import build_finding
 from tftui.model.finding import Finding, Quote, Severity, Step
@@ -30,7 +30,7 @@ _SAYS_NOTHING = re.compile(
 _FAILURE = re.compile(r"error|fail|fatal|unable|exception|could ?n.?t|cannot|status ?code")
 _TROUBLE = re.compile(
     rf"{_FAILURE.pattern}|exceeded|refused|denied|forbidden|timed out|timeout|did not|not ready"
-    r"|\binvalid\b|\bbad\b|unauthorized|unexpected|does not|\bmissing\b"
+    r"|\binvalid\b|\bbad\b|unauthorized|unexpected|does not|problems with|\bmissing\b"
 )
 _NEARBY = 150
 _RETRY = re.compile(r"\bretrying\b|will retry|will be retried|next attempt|retry-after|probe failed")
@@ -60,13 +60,15 @@ def read_passages(scanner: Scanner, source: str, ref: Ref | None, setting: str =
     matched = [(passage, match) for passage in passages if (match := match_passage(passage, setting))]
     # What calls itself an error comes first. Loose paragraphs may be parts of one, so the heaviest leads.
     matched.sort(key=lambda pair: (0, 0) if pair[0].tone in ERRORS else (1, -pair[1].weight))
+    mark_resolved(matched, passages)
     failing, doubtful = [], []
     for passage, match in matched:
-        passage.overcome |= _is_resolved(passage, match, passages)
         if _is_failure(passage, match):
             failing.append((passage, match))
         elif passage.tone is Tone.DIAGNOSTIC or _is_worth_a_note(passage, match):
             doubtful.append((passage, match))
+    symptoms = {match.cause.id for _, match in failing if match.weight <= Weight.SYMPTOM}
+    failing += [pair for pair in doubtful if pair[1].cause.explains in symptoms and not pair[0].overcome]
     if any(match.weight > Weight.UNRECOGNISED for _, match in failing):
         # Beside a known cause, a wrapper adds nothing. Terraform's other errors do.
         failing = [
@@ -80,19 +82,6 @@ def read_passages(scanner: Scanner, source: str, ref: Ref | None, setting: str =
     else:
         leads += [_doubted(_lead(passage, match, source, ref), passage) for passage, match in doubtful]
     return merge(sorted(leads, key=rank)) if leads[1:] else leads
-
-
-def _is_resolved(passage: Passage, match: Match, passages: list[Passage]) -> bool:
-    if not match.cause.resolved_by:
-        return False
-    trouble = row(match.searched.text)
-    return any(
-        resolves(
-            match.cause, trouble, row(" ".join(other.quoted)), listed_later=other.position > passage.position
-        )
-        for other in passages
-        if other.tone is Tone.PLAIN and other is not passage
-    )
 
 
 def _is_failure(passage: Passage, match: Match) -> bool:

@@ -22,10 +22,12 @@ _FAILED_STEP = re.compile(
     r'^vertex ".*" error: |\beval: \*terraform\.Eval|Response contains error diagnostic(?!.*?severity=WARN)'
     r"|^plugin6?\.\(\*GRPCProvider\)\.\w++: error="
 )
-# Failures that are logged below error level: Crossplane's, client-go's refused lists, and relayed events.
+# Failures that are logged below error level: Crossplane's, client-go's refused lists, relayed events,
+# and Flux's missing sources.
 _UNDERSTATED = re.compile(
     r"\bCannot \w++ (?:external resource|to provider)|\.events\s++Warning\s"
     r"|failed to list \S++ \S++ is forbidden|type: 'Warning' reason: 'FailedCreate"
+    r"|\"Source (?:is not ready|'[^']*+' not found)"
 )
 _LEVELS = {"t": "debug", "d": "debug", "i": "info", "w": "warning", "e": "error", "f": "error", "p": "error"}
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt\"\\/]))")

@@ -30,6 +30,11 @@ class Scanner:
         """Read whole lines. `failed` says that the text is known to begin with an error."""
         self._lines(text, Tone.FAILURE if failed else None, 0)
 
+    def end_abruptly(self) -> None:
+        """The text is an excerpt, which may stop anywhere."""
+        for last in self._retained.in_order()[-1:]:
+            last.maybe_cut = last.tone in ERRORS or "error" in "".join(last.prose).lower()
+
     def passages(self) -> list[Passage]:
         return self._retained.in_order()
 
@@ -242,7 +247,7 @@ def _tone(text: str, current: Passage | None) -> Tone | None:
         return Tone.FAILURE
     if current and current.tone is Tone.PLAIN and shapes.FAILED_STEP.match(text):
         return Tone.FAILURE
-    if "Killed" in text and shapes.KILLED.match(text):
+    if ("illed" in text or text.endswith("137")) and shapes.KILLED.match(text):
         return Tone.PLAIN
     if is_row and not in_diagnostic and shapes.ROW.match(text):
         return Tone.PLAIN

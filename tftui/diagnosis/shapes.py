@@ -14,7 +14,7 @@ FAILED_STEP = re.compile(r"error [a-z]+ing |rpc error: ")
 TELLS_OF_FAILURE = re.compile(r".{0,60}?(?:\berror\b|[Ff]ailed to )")
 SENTENCE = re.compile(r"!!!|\* |[A-Z][a-z]++ [a-z]")
 CRASH = re.compile(r"panic: |fatal error: |Stack trace from the ")
-KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b")
+KILLED = re.compile(r"(?:.{0,80}?\d )?\s*+Killed\b|signal: killed$|exit status 137$")
 # A row of events, or of objects with their Ready status, is not to be read with its neighbours.
 ROW_WORDS = ("Warning", "Normal", "True", "False")
 ROW = re.compile(r".{0,80}?\b(?:Warning|Normal)\s++[A-Z]\w++\s|(?:[^\s:]\S*+\s++){1,4}?(?:True|False)\s++\S")
@@ -47,15 +47,16 @@ PARTIAL_PLAN = "but then encountered a problem"
 PROVISIONER = re.compile(r"\S++ \((?:local|remote)-exec\):")
 INSTANCE_KEY = re.compile(r'(?<=\w)\["(?:[^"\\]|\\.){0,300}+"\]')
 VALUE = re.compile(
-    r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[+~#] '
+    r'\s*+(?:[-+~] ++)?(?:"[^"]*+"|[\w.-]++) ++= |\s*+(?:[-+~] ++)?"[^"]*+",?$|\s++[+~#] |\s*+= "'
     r"|# [\w.\[\]-]++(?::$| (?:will|must|has) )|[\w-]++\.[\w.\[\]-]++$"
     r'|\s*+"(?:Sid|Effect|(?:Not)?(?:Action|Resource|Principal)|Condition)": |\s*+"\w++": false,?$'
+    r"|\s*+[Xx]-[\w-]++: "
     r'|[\s+~<=/-]*+(?:resource|data) "[^"]*+" "[^"]*+" \{'
     r'|\s++[\w.#%-]++:(?:\s++"[^"]*+" => |\s\s++"[^"]*+"$)'
 )
 # CI jobs put a prefix before a plan's lines, and pull request comments turn `~` into `!`.
 PLANNED = re.compile(
-    r'\s*+(?:(?!Error)\S{1,60}+\s++){0,3}?[-+~!]\s++(?:(?:"[^"]*+"|[\w.-]++) ++= |"[^"]*+" -> )'
+    r'\s*+(?:(?!Error)\S{1,60}+\s++){0,4}?[-+~!](?:/[-+])?\s++(?:(?:"[^"]*+"|[\w.-]++) ++= |"[^"]*+" -> )'
 )
 VALUE_END = re.compile(r'"(?: -> null)?,?$')
 JSON = re.compile(r'\s*+\[?\{?"[^"]{1,80}+" ?:')

@@ -30,7 +30,7 @@ CAUSES = (
                 rate_limit_exceeded | googleapi: error 429 | quota exceeded for * per minute
                 quota exceeded for * per 100 seconds | quota exceeded for quota group
                 """,
-                unless="maximum number of * reached",
+                unless="maximum number of * reached | quota exceeded for resource",
                 platform="Google",
             ),
             Rule(
@@ -47,7 +47,7 @@ CAUSES = (
                 hit * rate limit | toomanyrequests | rate limit exceeded | secondary rate limit
                 rate limit of * exceeded | exceeded * rate limit | was throttled | been throttled
                 rate limited | rate limit reached | rate-limited | request rate is large | throttlingerror
-                too_many_requests | request_limit_exceeded | too frequent | flow control | concurrency limit
+                too_many_requests | request_limit_exceeded | too frequent operations | user flow control
                 request limit reached
                 """,
                 unless="quota",
@@ -100,8 +100,7 @@ CAUSES = (
                 quota allows for | limit increase | exceeded your maximum | than your current * limit
                 not enough * quota | over quota | out of quota | numberof*exceeded
                 reached the maximum allowed | exceeds the maximum number | exceeds the allowed number
-                too many * in this region | not enough quota | no quota | limit has been reached
-                capacity limit
+                too many * in this region | not enough quota | no quota available | limit has been reached
                 """
             ),
             Rule(
@@ -159,7 +158,7 @@ CAUSES = (
                 not unique | must be unique among | domain name * is in use | was not idempotent
                 already defined | already present in | name conflict | nameconflict | already claimed
                 duplicate name: | already in use | existing resource with | with the same name exists
-                with this name exists | with that name exists
+                with this name exists | with that name exists | duplicate security group rule
                 """,
                 unless='workspace "*" already exists$ | ^already exists$ | pulling from | bind: ',
                 everyday=True,
@@ -233,6 +232,7 @@ CAUSES = (
                 (last state: *, timeout: | load balancer is not ready yet | timeout* has been reached
                 gave up waiting | did not become ready within | did not reach * within | operationtimedout
                 timeout reached | timeout occurred while waiting | took longer than
+                nodes out of * have registered | task timed out | retry timeout | did not reach * in time
             """),
             Rule(
                 """

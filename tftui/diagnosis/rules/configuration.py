@@ -114,7 +114,7 @@ CAUSES = (
                 ^duplicate local value | ^attribute redefined | ^variables not allowed
                 ^invalid template interpolation | ^missing newline after | ^invalid operand
                 ^unsuitable value | ^module is incompatible with count | ^invalid dynamic for_each
-                ^invalid attribute name | ^invalid single-argument block | ^invalid argument name
+                ^invalid attribute name$ | ^invalid single-argument block | ^invalid argument name
                 ^invalid escape sequence | ^invalid resource name | ^invalid variable name
                 ^invalid output name | ^missing name for | ^extraneous label | ^missing key/value separator
                 ^invalid legacy index | ^unknown variable | ^incorrect condition type | ^null condition

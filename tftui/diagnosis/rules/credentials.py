@@ -214,7 +214,7 @@ CAUSES = (
                 bad credentials | invalid credentials | no vault token | unable to authenticate
                 must provide *api_token | credentials * not provided | could not find credentials
                 failed to retrieve credentials | must be set unless validate | missing x-auth-
-                invalid request headers (6003) | cannot configure default credentials | 'auth_url' or 'cloud'
+                invalid request headers (6003) | cannot configure default credentials
                 requires authentication | token is invalid | invalid token | incorrect user name or password
                 invalid username or password | invalid user name or password
                 provided in credentials is neither | denied authentication | invalid_auth
@@ -224,7 +224,9 @@ CAUSES = (
                 invalid authentication | unauthorized_client | invalid client secret | incorrect api key
                 credentials are invalid | credentials are required | unable to find credentials
                 unable to get credentials | failed to get credentials | failed to load credentials
-                could not load credentials | error getting credentials
+                could not load credentials | error getting credentials | no authentication method
+                missing *_token | must set * `token` | *_token must be set | *_token is not set
+                *_api_key is not set
                 """,
                 Weight.SYMPTOM,
             ),
@@ -258,8 +260,8 @@ CAUSES = (
             ),
             Rule("""
                 one of *api_token* must be specified | one of *api_key* must be specified
-                'auth_url' or 'cloud' must
-                """),
+                'auth_url' or 'cloud' must be
+            """),
         ),
         same=("platform",),
     ),

@@ -6,14 +6,15 @@ from tftui.model.finding import Severity, Step
 _OPERATOR_ITSELF = """
     "agentpool": { | "workspace": { | "module": { | "project": { | "agenttoken": { | "runscollector": {
     kind=agentpool | kind=workspace | kind=module | kind=project | kind=agenttoken | kind=runscollector
-    terraformclient | workspace-controller | workspace controller | reconcile workspace"""
-_OPERATOR = f"{_OPERATOR_ITSELF} | agent pool"
+    terraformclient | workspace-controller | workspace controller | reconcile workspace
+"""
+_OPERATOR = f"{_OPERATOR_ITSELF} agent pool"
 _CLIENT = """
     app.terraform.io | terraform cloud | hcp terraform | terraform enterprise | "remote" backend | tfe_
     backend "remote" | remote backend | tfe provider | hashicorp/tfe | tfc-agent | terraform login
-    read organization | reading organization | retrieving organization | updating organization | at host
-    reading workspace | retrieving workspace | retrieve workspace | creating workspace | of workspace
-    configuration version | oauth client | variable set | env variable | terraform variable | entitlements"""
+    reading workspace | retrieving workspace | retrieve workspace | configuration version | oauth client
+    variable set | entitlements
+"""
 _SERVICE = f"""{_CLIENT}
     organization | /api/v2/ | register agent | registering agent | agent registration | agent token
 """
@@ -62,8 +63,11 @@ CAUSES = (
                 ^organization not found | organization "*" not found | ensure that your api token is valid
                 """,
                 Weight.STAGE,
-                within=f"{_CLIENT} | for organization",
-                unless=f"{_OPERATOR_ITSELF} | github | aws_ | google_ | azurerm_",
+                within=f"""{_CLIENT}
+                    for organization | read organization | reading organization | updating organization
+                    organization * at host | creating env variable | creating terraform variable
+                """,
+                unless=f"{_OPERATOR_ITSELF} github | aws_ | google_ | azurerm_",
                 advice="For `not found`, also check the organization's name and the token's team.",
             ),
         ),

@@ -145,9 +145,8 @@ CAUSES = (
                 error verifying gpg signature for provider | could not connect to registry.
                 error verifying checksum for provider
                 could not satisfy plugin requirements * unknown provider | failed to download provider
-                error downloading provider | signature from unknown issuer
-                in the network mirror | checksum list has | releases.hashicorp.com/terraform-provider-
-                unable to download provider
+                error downloading provider | signature from unknown issuer | in the network mirror
+                checksum list has | unable to download provider
             """),
             Rule(
                 "^error: ",

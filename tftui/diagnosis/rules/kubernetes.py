@@ -3,9 +3,10 @@
 from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.model.finding import Step
 
-_KUBERNETES = (
-    "kubernetes | kubectl | helm | kustomiz | /api/v1/ | /apis/ | configmap | namespace | k8s | kubeconfig"
-)
+_KUBERNETES = """
+    kubernetes | kubectl | helm | kustomiz | /api/v1/ | /apis/ | configmap | namespace | k8s | kubeconfig
+    groupversion | manifest | openapi | restmapper
+"""
 _ENSURED = "ensuredloadbalancer | ensured load balancer"
 
 CAUSES = (
@@ -29,9 +30,9 @@ CAUSES = (
                 load balancer * sku * must match | differentskuloadbalancersandpublicip
                 cannot reference standard sku | cannot reference basic sku | both basic and standard sku
                 different sku * load balancer | skumustmatch | basicpublicipcannot
-                sku * not compatible with load balancer | sku basic* standard sku
-                mixing basic and standard sku
+                sku * not compatible with load balancer | mixing basic and standard sku
             """),
+            Rule("sku basic* standard sku", within="load balancer | loadbalancer"),
         ),
         Weight.ROOT,
         same=(),
@@ -124,8 +125,9 @@ CAUSES = (
                 failed to load config (*context | kubeconfig not found | could not open kubeconfig
                 kubeconfig*: no such file | ///api/v1/ | ///apis/
                 kubernetes.io/serviceaccount/token: no such file
-                kubernetes.io/serviceaccount/ca.crt: no such file | "http://localhost/ | "http://localhost":
-                http://127.0.0.1:80/api | no context chosen | no current context is set
+                kubernetes.io/serviceaccount/ca.crt: no such file | get "http://localhost/
+                post "http://localhost/ | "http://localhost": | http://127.0.0.1:80/api | no context chosen
+                no current context is set
             """),
             Rule("dial tcp 127.0.0.1:80: | dial tcp [::1]:80: | dial tcp localhost:80:"),
             Rule("dial tcp 127.0.0.1:8080: | dial tcp [::1]:8080:", within=_KUBERNETES),
@@ -189,7 +191,7 @@ CAUSES = (
                 "^unauthorized$",
                 Weight.SYMPTOM,
                 spelt=": Unauthorized",
-                within="restmapper | daemonset | statefulset | deployment | cluster role | service account",
+                within="daemonset | statefulset | deployment | cluster role | service account",
             ),
         ),
         same=(),

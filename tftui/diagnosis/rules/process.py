@@ -4,17 +4,17 @@ from tftui.diagnosis.cause import Cause, Rule, Weight
 from tftui.model.finding import Step
 
 _KILLED = """
-    oomkilled | oom-kill | oom kill | oomkilling | out of memory | cannot allocate memory
-    signal: killed | ^killed$ | killed terraform | killed tofu | killed process | ^killed (
-    line *: * killed | exit code 137 | exit 137 | status code 137 | code=137
-    virtualalloc of * failed | outofmemory | not enough memory | insufficient memory to
-    runtime: cannot map pages | was killed * memory | memory limit exceeded | sigkill * memory
-    exit code: 137 | exit status 137 | ] error 137 | ] killed | exited with code 137
+    oomkilled | oom-kill | oom kill | oomkilling | out of memory | cannot allocate memory | signal: killed
+    ^killed$ | killed terraform | killed tofu | killed process | ^killed ( | line *: * killed | exit code 137
+    exit 137 | status code 137 | code=137 | virtualalloc of * failed | outofmemory | not enough memory
+    insufficient memory to | runtime: cannot map pages | was killed * memory | memory limit exceeded
+    sigkill * memory | exit code: 137 | exit status 137 | ] error 137 | ] killed | exited with code 137
     exited with 137 | exit code '137 | exitcode: 137 | "exitcode": 137 | non-zero code: 137
-    low on resource: memory | exceeded * memory limit | paging file is too small | signal 9
-    signal: sigkill | signal sigkill | signal:killed | ^killed: 9 | exceeded memory limit | system oom
-    code '137' | by sigkill | killed by oom | oom killer | memory exhausted | not enough free memory to
-    exceeded * memory allocation | exitcode=137 | return code 137 | killed due to memory
+    low on resource: memory | exceeded * memory limit | paging file is too small | signal 9 | signal: sigkill
+    signal sigkill | signal:killed | ^killed: 9 | exceeded memory limit | system oom | code '137' | by sigkill
+    killed by oom | oom killer | memory exhausted | not enough free memory to | exceeded * memory allocation
+    exitcode=137 | return code 137 | killed due to memory | oom_reaper | exceeded available memory
+    docker container: 137
 """
 _NO_KILL = 'reason="oomkilled"} | oom-kill-disable | has timed out | context deadline exceeded: signal'
 _IN_A_POD = "kind= | oomkilled | pod | container | runner | rpc error | low on resource"
@@ -58,6 +58,7 @@ CAUSES = (
             Rule(_KILLED, unless=_NO_KILL),
         ),
         Weight.ROOT,
+        explains="provider-crashed",
         same=("bound",),
         brief="OOMKilled {bound} | OOMKilled at {limit}",
         details="oomkilled, with its limit of {limit}",

@@ -117,7 +117,7 @@ CAUSES = (
         (
             Rule("""
                 exceeded quota: {quota}, | exceeded quota: | failed quota: {quota}:
-                blocked by resource quota | runnerquotaexhausted  | insufficient quota to match these scopes
+                blocked by resource quota | runnerquotaexhausted | insufficient quota to match these scopes
                 forbidden: exceeded quota | requested: *, used: *, limited:
                 status unknown for quota: {quota}, | limit to request ratio per | must specify limits.
                 must specify requests. | usage per container is | usage per pod is | is limited by quota
@@ -173,10 +173,10 @@ CAUSES = (
                 nodes are available, | unbound immediate persistentvolumeclaims | pod is unschedulable
                 had untolerated taint | pod didn't trigger scale-up | reason: unschedulable
                 no nodes are available that match | failed to fit in any node | fit failure on node
-                node didn't have enough resource | outofcpu | node(s) didn't match
-                node(s) had | node(s) were unschedulable | preemption: not eligible
-                preemption is not helpful | failed to schedule pod | could not schedule pod
-                pod predicate * failed | outofpods | nottriggerscaleup
+                node didn't have enough resource | outofcpu | node(s) didn't match | node(s) had
+                node(s) were unschedulable | preemption: not eligible | preemption is not helpful
+                failed to schedule pod | could not schedule pod | pod predicate * failed | outofpods
+                nottriggerscaleup
             """),
             Rule(
                 "insufficient cpu | insufficient memory, | insufficient pods | too many pods",
@@ -228,9 +228,9 @@ CAUSES = (
                 unable to ensure runner tls secret | terraform-runner.tls*already exists
                 failed to get tls secret | failed to generate tls | error generating tls for
                 could not generate tls for | no ca in the cache | could not refresh cert
-                failed to add client ca | terraform-runner.tls*expired
-                could not refresh ca and server certs | secret is not well-formed
-                terraform-runner.tls*is invalid
+                failed to add client ca | terraform-runner.tls*expired | could not refresh ca and server certs
+                secret is not well-formed | terraform-runner.tls*is invalid
+                failed to build artifacts from secret | bad ca cert | parsing ca cert:
             """),
             Rule(
                 "authentication handshake failed",
@@ -262,7 +262,7 @@ CAUSES = (
             Rule(
                 "tls: failed to find | tls: private key does not match | x509: | remote error: tls:",
                 within="""
-                starting the runner | cert-rotation | error running *: rpc error: code = unavailable
+                    starting the runner | cert-rotation | error running *: rpc error: code = unavailable
                 """,
                 unless="^error: | exit status",
             ),
@@ -333,6 +333,7 @@ CAUSES = (
                 code = unavailable desc = keepalive ping | grpc: the client connection is closing
                 code = unavailable desc = connection closed | code = unavailable desc = no healthy upstream
                 code = unavailable desc = dns: | code = unavailable desc = connection timed out
+                failed to get the runner pod
                 """,
                 unless="^error: ",
             ),

@@ -37,7 +37,7 @@ CAUSES = (
                 """
                 too long: m | larger than max | too large | #413 | too big | exceeds the maximum size
                 exceeds * size limit | data: too long | byte limit | maximum allowed size | entitytoolarge
-                data too long | max size
+                data too long
                 """,
                 within="""
                     tfstate | tfplan | saving state | write state | upload state | save state
@@ -144,9 +144,9 @@ CAUSES = (
                 state file has invalid syntax | state file field * has invalid value
                 md5 does not match * state | state does not match the expected hash
                 failed to decode resource from state | loading state: eof | load state: eof
-                invalid * address in state | state file is encrypted | calculated checksum: * stored checksum:
-                delays in s3 processing a previous state | update the digest value stored in
-                invalid state data | state file is malformed
+                invalid * address in state | is encrypted and can not be read
+                calculated checksum: * stored checksum: | delays in s3 processing a previous state
+                update the digest value stored in | invalid state data | state file is malformed
             """),
             Rule(
                 """
@@ -158,7 +158,7 @@ CAUSES = (
                     loading the remote state | state snapshot | pull state | parsing state | unmarshal state
                     reading state | read state | state file | refreshing state: gzip | state lock
                 """,
-                unless="lease present | leasealreadypresent | lock info:",
+                unless="lease present | leasealreadypresent | lock info: | conditionalcheckfailed",
             ),
         ),
         Weight.STAGE,
@@ -202,8 +202,7 @@ CAUSES = (
                 """
                 acquiring the state lock | error locking state | failed to lock state | failed to lock * state
                 releasing the state lock | failed to unlock state | state locked | locking destination state
-                cannot lock workspace | failed to acquire * state lock
-                could not lock state
+                cannot lock workspace | failed to acquire * state lock | could not lock state
                 """,
                 Weight.WRAPPER,
             ),
@@ -217,7 +216,7 @@ CAUSES = (
                 within="state lock | locking state | .tflock | lock state",
             ),
             Rule(
-                'acquires a state lock to protect | -lock=false" flag',
+                "acquires a state lock to protect",
                 Weight.SPECIFIC,
                 unless="state lock: | error message: | acquiring the state lock",
             ),
@@ -235,7 +234,7 @@ CAUSES = (
                 plan was created * state * changed | plan's name in the secret are not matched
                 plan file * is stale | plan is no longer valid | plan was generated * different state
                 plan file can no longer be applied | saved plan does not match
-                no plan secrets found for plan | pending plan * does not match secret
+                no plan secrets found for plan | no plan secret found | pending plan * does not match secret
                 error getting plan secret | plan was created against an older state
                 plan files cannot be transferred between | plan file was created by * but this is
                 created from a different state lineage | saved plan is discarded | plan is stale
@@ -279,7 +278,10 @@ CAUSES = (
                 initial configuration of the requested backend | must define a backend block
                 decode current backend config | invalid cloud block | must be set in the cloud configuration
                 ^error: initialization required | unsetting the previously set backend
-                failed to decode backend | invalid cloud configuration
+                failed to decode backend | invalid cloud configuration | default workspace not supported
+                cannot read backend config | failed to read backend config
+                file "backend.*" could not be read | .tfbackend" could not be read
+                must be specified in the backend
                 """,
                 Weight.EXACT,
             ),
@@ -315,11 +317,14 @@ CAUSES = (
             Rule(
                 """
                 ^variables not allowed | ^incorrect attribute value type | ^unsupported block type
-                ^function calls not allowed | ^unsupported argument | ^missing required argument
-                ^invalid value
+                ^function calls not allowed | ^unsupported argument | ^invalid value | ^invalid attribute
+                ^missing required | ^missing region value | ^invalid kms key
                 """,
                 Weight.EXACT,
-                within='backend " | ^terraform initializing the backend | -backend-config | on <empty> line',
+                within="""
+                    backend " | ^terraform initializing the backend | -backend-config
+                    terraform backend.tf line | initializing the backend*<empty> line
+                """,
                 decisive=True,
             ),
             Rule("""
@@ -361,12 +366,13 @@ CAUSES = (
                 """
                 bucketregionerror | querying cloud storage failed: storage: bucket doesn't exist
                 unable to find remote state | no stored state was found for the given
-                from dynamodb table *: resourcenotfoundexception | ^error: missing region value
-                address must be http or https | failed to parse address url
+                from dynamodb table *: resourcenotfoundexception | address must be http or https
+                failed to parse address url
                 """,
                 unless="aws_ | google_",
             ),
             Rule("^error: ", Weight.EXACT, within=_BACKEND_SETTING, decisive=True),
+            Rule("^missing region value$", Weight.STAGE, unless="provider"),
         ),
         Weight.WRAPPER,
         reasons=("BackendConfigurationFailed", "SelectWorkspaceFailed"),

@@ -31,13 +31,12 @@ CAUSES = (
                 gitrepository reconciliation failed | ocirepository reconciliation failed
                 unable to resolve git revision | app path does not exist | `git fetch * failed
                 failed to initialize repository resources | failed to confirm existence of * bucket
-                repository not accessible | unable to ls-remote | /gitrepository/*.tar.gz
-                /ocirepository/*.tar.gz | no match found for semver | unable to verify git commit
-                signature verification of commit | bucketoperationfailed | ociartifactpullfailed
-                type: fetchfailed | failed to get source | failed to get credential from
-                error creating ssh agent | failed to fetch source | unable to get source
-                failed to login to registry | failed to get archive | unable to resolve '*' to a
-                failed to download source
+                repository not accessible | unable to ls-remote | get *source-controller*.tar.gz
+                no match found for semver | unable to verify git commit | signature verification of commit
+                bucketoperationfailed | ociartifactpullfailed | type: fetchfailed | failed to get source
+                failed to get credential from | error creating ssh agent | failed to fetch source
+                unable to get source | failed to login to registry | failed to get archive
+                unable to resolve '*' to a | failed to download source | expected artifact size
                 """,
                 Weight.STAGE,
             ),
@@ -316,6 +315,7 @@ CAUSES = (
 HARMLESS = """
     the object has been modified; please apply | driftdetected | drift detected | exited with code 2$
     exit code 2$ | after stop sequence was engaged | occurred: exit status 2 | ^error: 0$
+    ^error: apply cancelled$ | ^error: destroy cancelled$
 """
 # Logged as errors by healthy runs, whatever reason they go on to give.
 NOISE = """
