@@ -62,7 +62,7 @@ _LONGEST_BLOCK = 400
 
 def find_assignments(text: str) -> Iterator[Found]:
     lowered = one_byte_each(text).lower().decode()
-    matches = {}
+    matches: dict[int, re.Match[str]] = {}
     for keyword in _KEYWORDS:
         if keyword in lowered:
             matches |= _assignments_after(keyword, lowered)
