@@ -4,6 +4,7 @@ Each file in `excerpts/` is named after a cause, or `none`, and holds model-labe
 """
 
 import json
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -80,10 +81,12 @@ def test_an_excerpt_of_a_healthy_run_raises_no_error(text):
     assert [finding.cause for finding in explained(text) if finding.severity == "error"] == []
 
 
+@pytest.mark.parametrize("margin", ["", "> ", "13:16:46  ", "web_1  | "])
 @pytest.mark.parametrize("file", sorted(Path(__file__).parent.glob("excerpts/*.txt")), ids=lambda f: f.stem)
-def test_each_excerpt_in_a_file_gets_the_cause_that_names_it(file):
+def test_each_excerpt_in_a_file_gets_the_cause_that_names_it(file, margin):
     def top(text):
-        return next((finding.cause for finding in explained(text) if finding.severity == "error"), "none")
+        findings = explained(textwrap.indent(text, margin))
+        return next((finding.cause for finding in findings if finding.severity == "error"), "none")
 
     found = {text: top(text) for text in file.read_text(encoding="utf-8").split("\n--\n")}
     assert {text: cause for text, cause in found.items() if cause != file.stem} == {}

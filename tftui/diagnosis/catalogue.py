@@ -15,7 +15,8 @@ _INTRODUCTION = """\
 them. A real finding also quotes its evidence, and has the real names in its steps.
 
 When an error fits several, the most specific wins: a lock that cannot be taken for lack of permission is a
-permission problem. An error that is followed by a successful run is only a note.
+permission problem. An error that is followed by a successful run is only a note, and so is a warning event
+that a later event resolves, as `Scheduled` does `FailedScheduling`.
 
 The rules were last measured on cases that they had not been tuned on, all model-labelled. Of 44 shortened
 excerpts from public reports, one to three for each of 17 rarer causes, 37 got the right top cause, with no

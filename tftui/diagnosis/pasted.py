@@ -9,6 +9,9 @@ _LAME_COLOUR = re.compile(
     r"\[(?:[0-4]|[39]\d)(?:;\d{1,3}){0,4}m(?!\d{1,2}s|\]| el)"
 )
 _LAME_RESET = re.compile(r"\[0m(?<!\x1b\[0m)")
+# A Markdown quote, Jenkins's clock, or the service's name in Compose. It counts only if every line has it.
+_MARGIN = re.compile(r"^(?:>(?: |$)|\d\d:\d\d:\d\d(?:  |\s?$)|[\w-]{1,60}+ ++\|(?: |$))", re.MULTILINE)
+_NO_MARGIN = re.compile(rf"^(?!{_MARGIN.pattern}).", re.MULTILINE)
 # Terraform starts a line with each of these, so whatever stands before one is a prefix.
 _LINE_STARTS = (
     "Error: ",
@@ -34,6 +37,8 @@ _TRIES = 3
 def mend(text: str) -> str:
     if _LAME_RESET.search(text):
         text = _LAME_COLOUR.sub("", text)
+    if _MARGIN.match(text) and not _NO_MARGIN.search(text):
+        text = _MARGIN.sub("", text)
     if prefix := _prefix(text):
         text = "\n".join(line[len(prefix) :] if _has(prefix, line) else line for line in text.split("\n"))
     if _SPREAD_LEVEL.search(f"\n{text}"):

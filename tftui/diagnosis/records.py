@@ -16,7 +16,7 @@ _LEVEL = re.compile(
     r"|^(?P<logrus>DEBU|INFO|WARN)\[[\d:TZ+-]++\]"
     r"|^(?:[\d:.,/TZ+e-]++\s++){0,2}"
     r"(?P<column>DEBUG|INFO|WARN|ERROR|(?:debug|info|error)(?= [A-Z]\w++/))\s"
-    r"|^(?P<klog>[IWEF])\d{4} \d\d:"
+    r"|^\s*+(?P<klog>[IWEF])\d{4} \d\d:"
 )
 _FAILED_STEP = re.compile(
     r'^vertex ".*" error: |\beval: \*terraform\.Eval|Response contains error diagnostic(?!.*?severity=WARN)'

@@ -56,7 +56,7 @@ VALUE = re.compile(
 )
 # CI jobs put a prefix before a plan's lines, and pull request comments turn `~` into `!`.
 PLANNED = re.compile(
-    r'\s*+(?:(?!Error)\S{1,60}+\s++){0,4}?[-+~!](?:/[-+])?\s++(?:(?:"[^"]*+"|[\w.-]++) ++= |"[^"]*+" -> )'
+    r'\s*+(?:(?!Error)\S{1,60}+\s++){0,6}?[-+~!](?:/[-+])?\s++(?:(?:"[^"]*+"|[\w.-]++) ++= |"[^"]*+" -> )'
 )
 VALUE_END = re.compile(r'"(?: -> null)?,?$')
 JSON = re.compile(r'\s*+\[?\{?"[^"]{1,80}+" ?:')
