@@ -329,3 +329,11 @@ def test_not_found_is_the_token_to_the_provider_and_a_permission_to_the_operator
     error = "creating variable set a, for organization: shop: resource not found"
     assert causes(explained(f"Error: {error}")) == ["hcp-unauthorized"]
     assert causes(why(stack(message=error, kind="workspace"))) == ["hcp-permission-missing"]
+
+
+def test_a_lost_connection_to_the_runner_gives_way_to_the_kill_behind_it():
+    subject = stack(
+        message="error running Plan: rpc error: code = Unavailable desc = error reading from server"
+    )
+    assert causes(why(subject)) == ["runner-unreachable"]
+    assert causes(why(subject, pods=(OOM,)))[0] == "out-of-memory"

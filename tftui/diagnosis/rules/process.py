@@ -102,6 +102,7 @@ CAUSES = (
                 unless="""
                     main.tf.tpl | error running init: rpc error: code = unav
                     error running plan: rpc error: code = unav | error running apply: rpc error: code = unav
+                    false rpc error: code = unav | "error":"rpc error: code = unav
                 """,
             ),
             Rule("failed to instantiate provider | failed to load plugin schemas", Weight.WRAPPER),

@@ -333,7 +333,7 @@ CAUSES = (
                 code = unavailable desc = keepalive ping | grpc: the client connection is closing
                 code = unavailable desc = connection closed | code = unavailable desc = no healthy upstream
                 code = unavailable desc = dns: | code = unavailable desc = connection timed out
-                failed to get the runner pod
+                failed to get the runner pod | code = unavailable desc = error reading from server
                 """,
                 unless="^error: ",
             ),
@@ -345,13 +345,6 @@ CAUSES = (
             ),
             # The controller says these words only while it connects to a runner.
             Rule("hit an error", Weight.WRAPPER, within=f"{_CONTROLLER} lookuporcreaterunner"),
-            # A plugin's own EOF comes inside one of Terraform's errors.
-            Rule(
-                "code = unavailable desc = error reading from server",
-                Weight.SPECIFIC,
-                within=f"{_CONTROLLER} false rpc error | kind=",
-                unless="^error: | exit status | plugin",
-            ),
         ),
         Weight.SYMPTOM,
         same=("namespace",),
