@@ -1,20 +1,19 @@
 """Says what is wrong with one object, from whatever evidence has been gathered."""
 
 import re
-from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from tftui.diagnosis.background import background_leads, horizon, setting_of
 from tftui.diagnosis.cause import URGENCY, Cause, Weight
 from tftui.diagnosis.changes import change_findings
-from tftui.diagnosis.dependencies import missing_target
 from tftui.diagnosis.locks import lock_finding, lock_from_error
 from tftui.diagnosis.phrases import details_in, subject
 from tftui.diagnosis.pods import mixed_users, pod_leads
 from tftui.diagnosis.reading import Lead, corroborate, rank, read_text
 from tftui.diagnosis.rules import CAUSES
-from tftui.diagnosis.wording import build_finding
+from tftui.diagnosis.status import status_finding, status_quote, status_source, waiting_findings
+from tftui.diagnosis.wording import LONGEST_QUOTE, build_finding
 from tftui.model.evidence import Evidence, Lock
 from tftui.model.finding import Finding, Quote, Severity, Step
 from tftui.model.stack import Observation, Phase, Ref, Stack
@@ -22,9 +21,6 @@ from tftui.terraform.diagnostics import meaningful_line
 
 _UNSETTLED = (Phase.FAILED, Phase.LOCKED, Phase.DELETING, Phase.RUNNING, Phase.UNKNOWN)
 _LOCK_ID = re.compile(r"Lock Identifier:? (\S+)")
-_COUNT = re.compile(r"(\d+) to (add|change|destroy)")
-_SIGNS = {"add": "+", "change": "~", "destroy": "-"}
-_QUOTED = 2400
 # These only say that something failed, and go once the reason is known.
 _STAND_INS = {"unrecognised", "hcp-run-errored", "hcp-client-failed"}
 
@@ -48,7 +44,7 @@ def diagnose(evidence: Evidence) -> list[Finding]:
         if evidence.inputs and evidence.last_good:
             findings += change_findings(evidence.last_good, evidence.inputs, stack.ref)
     causes = {finding.cause for finding in findings}
-    findings += [finding for finding in _waiting(evidence, stack) if finding.cause not in causes]
+    findings += [finding for finding in waiting_findings(evidence, stack) if finding.cause not in causes]
     # While an unlock is stuck, no advice about the lock itself can help.
     findings.sort(key=lambda finding: (finding.cause != "unlock-stuck", URGENCY[finding.severity]))
     return [replace(finding, since=stack.since) for finding in findings]
@@ -59,7 +55,7 @@ def _with_failure(findings: list[Finding], stated: list[Lead], stack: Stack) -> 
     if stated and _is_conclusive(stated[0]):
         return [replace(findings[0], severity=Severity.ERROR), *findings[1:]]
     summary = meaningful_line(stack.message) or stack.reason or "Failed without saying why"
-    return [_status_finding("unrecognised", summary, stack), *findings]
+    return [status_finding("unrecognised", summary, stack), *findings]
 
 
 def _stated(evidence: Evidence, stack: Stack) -> list[Lead]:
@@ -71,12 +67,14 @@ def _stated(evidence: Evidence, stack: Stack) -> list[Lead]:
         # A message that only repeats a check has its cause from that check.
         explained = any(seen.cause and seen.text == stack.message for seen in stack.observations)
         is_failure = stack.phase in (Phase.FAILED, Phase.DELETING) and not explained
-        leads = read_text(stack.message, _source(stack), stack.ref, setting=setting, failed=is_failure)
+        leads = read_text(stack.message, status_source(stack), stack.ref, setting=setting, failed=is_failure)
         if not failed:
             # Most deletions only say that they are under way.
             leads = [lead for lead in leads if lead.diagnostic or lead.finding.cause != "unrecognised"]
     if locked:
-        lock = Lead(lock_finding(_lock(evidence, stack), stack.ref, _quote(stack)), Weight.ROOT, checked=True)
+        lock = Lead(
+            lock_finding(_lock(evidence, stack), stack.ref, status_quote(stack)), Weight.ROOT, checked=True
+        )
         others = [
             lead for lead in leads if lead.weight > Weight.WRAPPER and lead.finding.cause != "state-locked"
         ]
@@ -102,7 +100,7 @@ def _observed(observations: tuple[Observation, ...], ref: Ref | None) -> list[Le
             seen.text,
             ref=ref,
             details=details_in(cause.details, subject(seen.text)),
-            evidence=(Quote(seen.subject, seen.quote[:_QUOTED] or seen.text),),
+            evidence=(Quote(seen.subject, seen.quote[:LONGEST_QUOTE] or seen.text),),
             first_steps=tuple(map(Step, seen.next)),
         )
         for lead in quoted:
@@ -189,57 +187,3 @@ def _with_pod_users(finding: Finding, evidence: Evidence) -> Finding:
                     finding, summary=summary, evidence=(*finding.evidence, Quote(f"Pod {pod.name}", users))
                 )
     return finding
-
-
-def _waiting(evidence: Evidence, stack: Stack) -> Iterator[Finding]:
-    """States that are no failure, yet keep the object from being ready."""
-    if stack.has(Phase.BLOCKED):
-        summary = meaningful_line(stack.message) if stack.phase is Phase.BLOCKED else ""
-        targets = ", ".join(map(str, stack.depends_on))
-        if target := missing_target(stack):
-            yield _status_finding(
-                "dependency-missing", f"Depends on {target}, which does not exist", stack, dependency=target
-            )
-        else:
-            yield _status_finding(
-                "dependency-not-ready", summary or f"Waits for {targets}", stack, dependency=targets
-            )
-    if stack.has(Phase.AWAITING_APPROVAL):
-        plan = f"Plan {stack.pending_plan}" if stack.pending_plan else "A plan"
-        summary = ": ".join(filter(None, (f"{plan} waits for approval", evidence.plan_summary)))
-        yield _status_finding(
-            "awaiting-approval", summary, stack, changes=evidence.plan_summary, plan=stack.pending_plan
-        )
-    if stack.has(Phase.DRIFTED):
-        line = meaningful_line(stack.message)
-        counts = line.removeprefix("Plan: ").rstrip(".") if line.startswith("Plan: ") else ""
-        summary = ": ".join(filter(None, ("The infrastructure differs from the configuration", counts)))
-        changes = " ".join(_SIGNS[verb] + count for count, verb in _COUNT.findall(counts))
-        yield _status_finding("drift-detected", summary, stack, changes=changes)
-    if stack.has(Phase.SUSPENDED):
-        yield _suspended(stack)
-
-
-def _suspended(stack: Stack) -> Finding:
-    if not stack.freezes:
-        return _status_finding("suspended", "Suspended: nothing is planned or applied", stack, freeze="none")
-    ids = ", ".join(freeze.id for freeze in stack.freezes)
-    finding = _status_finding("suspended", f"Suspended by freeze {ids}", stack, freeze=ids)
-    quotes = tuple(
-        Quote(f"freeze {freeze.id}", f"By {freeze.by or 'someone'}: {freeze.reason or 'no reason given'}")
-        for freeze in stack.freezes
-    )
-    thaw = Step(f"Thaw {ids} when its reason has passed.", "freeze")
-    return replace(finding, brief=f"frozen by {ids}", evidence=quotes, next=(thaw,))
-
-
-def _status_finding(cause_id: str, summary: str, stack: Stack, **details: str) -> Finding:
-    return build_finding(CAUSES[cause_id], summary, ref=stack.ref, details=details, evidence=_quote(stack))
-
-
-def _quote(stack: Stack) -> tuple[Quote, ...]:
-    return (Quote(_source(stack), stack.message[:_QUOTED].strip()),) if stack.message else ()
-
-
-def _source(stack: Stack) -> str:
-    return stack.source or "status"

@@ -9,16 +9,15 @@ from msgspec.structs import replace
 from tftui.diagnosis.cause import URGENCY, Weight
 from tftui.diagnosis.gist import in_brief, own_words, summarise
 from tftui.diagnosis.locks import lock_finding, lock_from_error
-from tftui.diagnosis.matching import Match, match_passage
-from tftui.diagnosis.passage import ERRORS, Passage, Tone
-from tftui.diagnosis.recovery import mark_resolved
+from tftui.diagnosis.matching import Match
+from tftui.diagnosis.passage import Passage, Tone
 from tftui.diagnosis.scanning import Scanner
-from tftui.diagnosis.wording import build_finding
+from tftui.diagnosis.verdicts import sift
+from tftui.diagnosis.wording import LONGEST_QUOTE, build_finding
 from tftui.model.finding import Finding, Quote, Severity, Step
 from tftui.model.stack import Ref
 
 _QUOTED_LINES = 24
-_QUOTED_CHARACTERS = 2400
 _QUOTES = 4
 _SAYS_NOTHING = re.compile(
     r"\W*+(?:(?:.{0,60}?exit(?:ed with)? (?:status|code):? \d+"
@@ -27,13 +26,6 @@ _SAYS_NOTHING = re.compile(
     r"|initializing|terraform planning|applying|not available|(?:error )?(?:running|applying) \w+)\W*+)*+",
     re.IGNORECASE,
 )
-_FAILURE = re.compile(r"error|fail|fatal|unable|exception|could ?n.?t|cannot|status ?code")
-_TROUBLE = re.compile(
-    rf"{_FAILURE.pattern}|exceeded|refused|denied|forbidden|timed out|timeout|did not|not ready"
-    r"|\binvalid\b|\bbad\b|unauthorized|unexpected|does not|problems with|\bmissing\b"
-)
-_NEARBY = 150
-_RETRY = re.compile(r"\bretrying\b|will retry|will be retried|next attempt|retry-after|probe failed")
 
 
 class Lead(Struct, frozen=True):
@@ -56,55 +48,13 @@ def read_text(
 
 
 def read_passages(scanner: Scanner, source: str, ref: Ref | None, setting: str = "") -> list[Lead]:
-    passages = scanner.passages()
-    matched = [(passage, match) for passage in passages if (match := match_passage(passage, setting))]
-    # What calls itself an error comes first. Loose paragraphs may be parts of one, so the heaviest leads.
-    matched.sort(key=lambda pair: (0, 0) if pair[0].tone in ERRORS else (1, -pair[1].weight))
-    mark_resolved(matched, passages)
-    failing, doubtful = [], []
-    for passage, match in matched:
-        if _is_failure(passage, match):
-            failing.append((passage, match))
-        elif passage.tone is Tone.DIAGNOSTIC or _is_worth_a_note(passage, match):
-            doubtful.append((passage, match))
-    symptoms = {match.cause.id for _, match in failing if match.weight <= Weight.SYMPTOM}
-    failing += [pair for pair in doubtful if pair[1].cause.explains in symptoms and not pair[0].overcome]
-    if any(match.weight > Weight.UNRECOGNISED for _, match in failing):
-        # Beside a known cause, a wrapper adds nothing. Terraform's other errors do.
-        failing = [
-            (passage, match)
-            for passage, match in failing
-            if match.weight > Weight.UNRECOGNISED or passage.tone is Tone.DIAGNOSTIC
-        ]
+    failing, doubtful = sift(scanner.passages(), setting)
     leads = [_lead(passage, match, source, ref) for passage, match in failing]
     if telling := [lead for lead in leads if lead.weight > Weight.HINT]:
         leads = telling
     else:
         leads += [_doubted(_lead(passage, match, source, ref), passage) for passage, match in doubtful]
     return merge(sorted(leads, key=rank)) if leads[1:] else leads
-
-
-def _is_failure(passage: Passage, match: Match) -> bool:
-    if passage.overcome or passage.tone is Tone.ASIDE:
-        return False
-    if passage.tone in ERRORS:
-        return True
-    text = match.searched.folded
-    if match.rule and match.rule.everyday:
-        near = max(0, match.hit.start - _NEARBY), match.hit.end + _NEARBY
-        return passage.tone is Tone.PLAIN and bool(_FAILURE.search(text, *near)) and not _RETRY.search(text)
-    if match.weight > Weight.SPECIFIC:
-        return True
-    sure = match.weight is Weight.SPECIFIC or (passage.tone is Tone.PLAIN and _TROUBLE.search(text))
-    return bool(sure) and not _RETRY.search(text)
-
-
-def _is_worth_a_note(passage: Passage, match: Match) -> bool:
-    if passage.tone is not Tone.ASIDE:
-        return match.weight >= Weight.WRAPPER
-    if match.rule and match.rule.everyday and not _FAILURE.search(match.searched.folded):
-        return False
-    return match.weight >= (Weight.SYMPTOM if "failed" in match.searched.folded else Weight.SPECIFIC)
 
 
 def rank(lead: Lead) -> tuple[int, int, bool]:
@@ -172,7 +122,7 @@ def _doubted(lead: Lead, passage: Passage) -> Lead:
 
 def _excerpt(passage: Passage, match: Match) -> str:
     lines = [line for line in passage.quoted if line.strip()]
-    text = "\n".join(lines[:_QUOTED_LINES])[:_QUOTED_CHARACTERS]
+    text = "\n".join(lines[:_QUOTED_LINES])[:LONGEST_QUOTE]
     if match.hit.end > len(text) and text != "\n".join(lines):
         return (
             f"{text[:400]}\n...\n{match.searched.text[max(0, match.hit.start - 200) : match.hit.end + 400]}"

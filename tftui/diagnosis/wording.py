@@ -9,6 +9,7 @@ from tftui.model.finding import Finding, Quote, Step
 from tftui.model.stack import Ref
 from tftui.text.safe import one_line
 
+LONGEST_QUOTE = 2400
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _VARIES = re.compile(r"\b[0-9a-f]{8}-[0-9a-f-]{27}\b|(?<![\w-])(?=[\w-]{0,80}\d)[\w-]++")
 _NAMES = re.compile(r'"[^"]{0,200}+"|\'[^\' ]{0,200}+\'|\([^()]{0,200}+\)|(?<!\S)(?=\S{0,80}[/_.]\w)\S++')
