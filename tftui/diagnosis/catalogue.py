@@ -18,10 +18,15 @@ When an error fits several, the most specific wins: a lock that cannot be taken 
 permission problem. An error that is followed by a successful run is only a note, and so is a warning event
 that a later event resolves, as `Scheduled` does `FailedScheduling`.
 
-The rules were last measured on cases that they had not been tuned on, all model-labelled. Of 44 shortened
-excerpts from public reports, one to three for each of 17 rarer causes, 37 got the right top cause, with no
-false alarm in 8 healthy ones. Of 118 fresh failures captured from Terraform 0.13, 1.5, 1.15 and OpenTofu,
-117 did, with no false alarm in 12 healthy runs.
+Accuracy is measured on cases that the rules were not tuned on, all model-labelled. The rules have since
+learnt from the misses.
+
+| Cases | Right top cause | False alarms |
+|---|---|---|
+| Excerpts of public reports, up to four for each of 43 causes | 112 of 118 (95%) | 0 of 17 |
+| Failures captured from Terraform 0.13, 1.5, 1.15 and OpenTofu | 117 of 118 (99%) | 0 of 12 |
+
+The excerpts were collected without sight of the rules, and reports that were read for the rules are left out.
 
 This page is made from `tftui/diagnosis/rules/` by `python -m tftui.diagnosis.catalogue`.
 """

@@ -18,12 +18,14 @@ CAUSES = (
                 missing required variable | required variable "{variable}" | variable {variable} has no value
                 no value for * variable | required variable not set
                 input variable "{variable}" has not been assigned | missing required value for "{variable}"
-                error asking for user input | var.{variable} enter a value
+                var.{variable} enter a value
                 failed to request input from user for variable var.{variable}
                 variable "{variable}" is not set, and | argument to provide a value for this variable
                 """,
                 Weight.EXACT,
             ),
+            # Terraform 0.11 builds its graph to ask, and reports any fault in it this way.
+            Rule("error asking for user input", Weight.WRAPPER),
         ),
         details='variable "{variable}"',
         same=("variable",),

@@ -115,7 +115,8 @@ CAUSES = (
                 kubernetes_service_host and kubernetes_service_port must | current-context is not set
                 host must be a url or a host:port pair | http://localhost/version | http://localhost:8080/api
                 http://localhost/openapi | http://localhost:8080/version | http://127.0.0.1/api
-                http://localhost:80/api | no configuration has been provided | kubernetes_master
+                http://localhost:80/api | no configuration has been provided | setting kubernetes_master
+                kubernetes_master environment
                 connection to the server localhost:8080 was refused | 'config_path' refers to an invalid path
                 kubernetes cluster unreachable$ | .kube/config: no such file | http://localhost:8080/openapi
                 unable to load in-cluster configuration | failed to construct rest client

@@ -21,7 +21,7 @@ CAUSES = (
         (
             Rule(
                 """
-                message larger th | exceeded max combined manifest | exceeds the max download size
+                message larger th | exceeded max combined manifest | max download size
                 is bigger than max archive size | larger than max | grpc message exceeds maximum size
                 resourceexhausted desc = grpc: | vs. 4194304) | artifact size * exceeds
                 """,

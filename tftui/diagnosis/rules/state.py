@@ -12,7 +12,7 @@ _BACKEND_SETTING = """
     in terraform, prefix = | in terraform, profile = | in terraform, role_arn = | in terraform, assume_role
     in terraform, endpoint | in terraform, address = | in terraform, storage_account_name =
     in terraform, container_name = | in terraform, resource_group_name = | in terraform, use_lockfile =
-    in terraform, kms_key_id = | in terraform, secret_suffix = | in terraform, organization =
+    in terraform, kms_key_id = | in terraform, secret_suffix =
 """
 
 CAUSES = (
@@ -372,6 +372,8 @@ CAUSES = (
                 unless="aws_ | google_",
             ),
             Rule("^error: ", Weight.EXACT, within=_BACKEND_SETTING, decisive=True),
+            # Terraform also points here when the service refuses the token.
+            Rule("^error: ", Weight.SYMPTOM, within="in terraform, organization ="),
             Rule("^missing region value$", Weight.STAGE, unless="provider"),
         ),
         Weight.WRAPPER,
