@@ -61,6 +61,7 @@ def test_the_identity_comes_from_the_context(tmp_path):
         (SECRET, "not a kubeconfig"),
         ("kind: Secret", "not a kubeconfig"),
         pytest.param("[" * 3000, "not valid YAML", id="deep"),
+        pytest.param("a: &a [*a, *a]", "once its aliases are counted", id="endless"),
     ],
 )
 def test_a_mistake_is_named_without_quoting_the_file(tmp_path, content, message):

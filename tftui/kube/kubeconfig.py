@@ -1,7 +1,7 @@
 """Finds, reads and merges kubeconfig files by kubectl's rules. No message quotes their content."""
 
 import os
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from tftui.kube.errors import ConfigError
 from tftui.text.safe import one_line
 
 _LARGEST_FILE = 32 << 20
+_MOST_NODES = 1_000_000
 
 
 class _Entry(Struct, rename="kebab"):
@@ -180,8 +181,22 @@ def _anchor(entry: _Entry, file: Path, *settings: str) -> None:
             setattr(entry, setting, os.path.normpath(file.absolute().parent / value))
 
 
+class _TooLargeError(Exception):
+    pass
+
+
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     """As Go reads YAML into a struct: a null is a missing key, and a date is text."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        # Aliases of aliases can stand for more than memory holds.
+        parts = [node]
+        for part in parts:
+            if isinstance(part, yaml.CollectionNode):
+                parts += chain(*part.value) if isinstance(part, yaml.MappingNode) else part.value
+            if len(parts) > _MOST_NODES:
+                raise _TooLargeError
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
@@ -198,6 +213,8 @@ def _parse(path: Path) -> _File:
         file = msgspec.convert(next(yaml.load_all(content, _Loader), None) or {}, _File)
     except msgspec.ValidationError as error:
         raise ConfigError(f"{path} is not a kubeconfig: {error}") from None
+    except _TooLargeError:
+        raise ConfigError(f"{path} has over {_MOST_NODES:,} values, once its aliases are counted") from None
     except (yaml.YAMLError, ValueError, LookupError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
