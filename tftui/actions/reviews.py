@@ -45,4 +45,4 @@ class Reviews:
         return listed(found) or ("It was made again; the changes that can be shown are the same.",)
 
     def _masked(self, plan: Plan) -> bytes:
-        return dump_plan(plan, self._masking.anonymous)
+        return dump_plan(plan, self._masking.redactor.anonymous)

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,8 +18,6 @@ from tftui.terraform.plan import Plan, scrub_plan
 
 if TYPE_CHECKING:
     from tftui.text.redaction import Redactor
-
-_PLACEHOLDER = re.compile(r"\[redacted:[0-9a-f]+\]")
 
 
 class Masking:
@@ -78,10 +75,6 @@ class Masking:
 
     def finding(self, finding: Finding) -> Finding:
         return redacted_finding(finding, self.redactor)
-
-    def anonymous(self, text: str) -> str:
-        """Placeholders differ between processes; without them, what was stored earlier can be compared."""
-        return _PLACEHOLDER.sub("[redacted:00000000]", self.text(text))
 
 
 def redacted_finding(finding: Finding, redactor: "Redactor") -> Finding:

@@ -40,7 +40,7 @@ class Provenance:
 
     def _digest(self, masked: object) -> str:
         """A digest of a secret could be guessed, so only the shape of masked values counts."""
-        text = self._masking.anonymous(msgspec.json.encode(masked, order="sorted").decode())
+        text = self._masking.redactor.anonymous(msgspec.json.encode(masked, order="sorted").decode())
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
     async def with_plan(self, stack: Stack, inputs: RunInputs) -> RunInputs:

@@ -12,7 +12,7 @@ from tftui.text.redaction.clues import Clues, find_clues
 from tftui.text.redaction.fields import learn_masked, mask_url
 from tftui.text.redaction.judgement import SHORTEST_SECRET
 from tftui.text.redaction.memory import Memory
-from tftui.text.redaction.spans import Span, is_redacted, replace
+from tftui.text.redaction.spans import PLACEHOLDER, Span, is_redacted, replace
 from tftui.text.redaction.structure import Role, last_applied, walk, with_replacements
 
 _DEEPEST_ENCODING = 2
@@ -51,6 +51,10 @@ class Redactor:
         """The same lines, without their secrets."""
         spans = self._spans(text) if len(text) >= SHORTEST_SECRET else None
         return replace(text, spans) if spans else text
+
+    def anonymous(self, text: str) -> str:
+        """As `text`, with one placeholder for all secrets, so that it compares equal between processes."""
+        return pattern(PLACEHOLDER).sub("[redacted:00000000]", self.text(text))
 
     def lines(self, lines: Sequence[str]) -> list[str]:
         """Line for line. A secret may span several."""
