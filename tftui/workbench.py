@@ -18,7 +18,8 @@ from tftui.fleet.fleet import Fleet, Scope
 from tftui.fleet.masking import Masking
 from tftui.fleet.tasks import Tasks
 from tftui.kube.cluster import Cluster
-from tftui.kube.connect import ConnectOptions, Terminal, connect, context_names
+from tftui.kube.connect import ConnectOptions, connect, context_names
+from tftui.kube.options import Attendant, Terminal
 from tftui.kube.selectors import parse_selector
 from tftui.model.stack import Observation, Stack
 from tftui.settings import Settings
@@ -102,7 +103,9 @@ class Workbench:
             return cls(_open_bundle(options.bundle), options, settings)
         if options.demo:
             return cls(_open_demo(options, clock), options, settings)
-        return cls(_open_cluster(options, settings, terminal, clock or utc_now), options, settings)
+        attendant = Attendant(terminal, lambda words: bench.fleet.warn("credentials", words))
+        bench: Self = cls(_open_cluster(options, settings, attendant, clock or utc_now), options, settings)
+        return bench
 
     async def __aenter__(self) -> Self:
         for work in self.source.background:
@@ -268,13 +271,13 @@ def _connect_options(options: Options) -> ConnectOptions:
     )
 
 
-def _open_cluster(options: Options, settings: Settings, terminal: Terminal | None, clock: Clock) -> Source:
+def _open_cluster(options: Options, settings: Settings, attendant: Attendant, clock: Clock) -> Source:
     connection = _connect_options(options)
-    cluster = connect(connection, terminal=terminal)
+    cluster = connect(connection, attendant=attendant)
     because = "--read-only" if options.read_only else ""
     if not because and settings.is_read_only(cluster.identity.context):
         because = f"contexts.read_only in {settings.path}"
-        cluster = connect(structs.replace(connection, read_only=True), terminal=terminal)
+        cluster = connect(structs.replace(connection, read_only=True), attendant=attendant)
     remote = RemoteAccess(options.hcp_address, options.use_operator_token, bool(because))
     adapters = registry.adapters(Context(cluster, clock, settings, remote))
     return Source(mode="cluster", cluster=cluster, adapters=adapters, clock=clock, read_only_because=because)

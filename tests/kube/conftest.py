@@ -4,6 +4,7 @@ import trustme
 from tests.support.clusters import QUICK_TIMEOUTS
 from tests.support.witness import Witness, encoded, kubeconfig, write
 from tftui.kube.connect import ConnectOptions, connect
+from tftui.kube.options import Attendant
 
 
 @pytest.fixture
@@ -11,7 +12,8 @@ async def open_cluster():
     opened = []
 
     def open_(path, timeouts=QUICK_TIMEOUTS, terminal=None, **options):
-        opened.append(connect(ConnectOptions(str(path), **options), terminal=terminal, timeouts=timeouts))
+        chosen = ConnectOptions(str(path), **options)
+        opened.append(connect(chosen, attendant=Attendant(terminal), timeouts=timeouts))
         return opened[-1]
 
     yield open_

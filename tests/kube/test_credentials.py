@@ -188,15 +188,17 @@ async def test_the_terminal_is_lent_only_for_a_login(
     assert (plugin.runs, lender.loans, lender.returns) == (runs, loans, loans)
 
 
-@pytest.mark.parametrize(("mode", "loans"), [("IfAvailable", 1), ("Never", 0)])
+@pytest.mark.parametrize(("mode", "loans"), [("IfAvailable", 1), ("Always", 1), ("Never", 0)])
 async def test_a_failed_login_is_not_asked_for_again_but_one_made_elsewhere_is_used(
     config_for, open_cluster, plugin, mode, loans
 ):
     lender = Lender()
     cluster = open_cluster(config_for(plugin.user(mode=mode)), terminal=lender)
     for _ in range(3):
-        with pytest.raises(CredentialError, match="No such file"):
+        with pytest.raises(CredentialError, match="failed with status 1"):
             await cluster.whoami()
+    with pytest.raises(CredentialError, match="No such file"):
+        await cluster.whoami()
     plugin.gives(token="t")
     assert (await cluster.whoami(), lender.loans) == ("seen", loans)
 
@@ -273,10 +275,12 @@ async def test_an_untrusted_oidc_issuer_gets_no_refresh_token(issuer, config_for
 ON_A_TERMINAL = """
 import asyncio, contextlib, fcntl, sys, termios
 from tftui.kube.connect import ConnectOptions, connect
+from tftui.kube.options import Attendant
+attendant = Attendant(contextlib.nullcontext)
 from tftui.kube.errors import CredentialError
 fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 try:
-    print(asyncio.run(connect(ConnectOptions(sys.argv[1]), terminal=contextlib.nullcontext).whoami()))
+    print(asyncio.run(connect(ConnectOptions(sys.argv[1]), attendant=attendant).whoami()))
 except CredentialError as error:
     print(error)
 """

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from tests.support.pty_console import TFTUI, Terminal
+from tests.support.witness import exec_credential, shell_plugin
 from tftui.ui.escape_key import EscapeParser
 from tftui.ui.terminal import clipboard_sequence, locale_is_utf8
 
@@ -109,6 +110,21 @@ def test_sixteen_colours_keep_the_phases_apart_and_leaving_a_write_behind_is_tol
 def test_esc_is_its_own_key_when_the_next_arrives_with_it(reads, keys):
     parser = EscapeParser()
     assert [event.key for data in reads for event in parser.feed(data)] == keys
+
+
+def test_a_hanging_plugin_is_named_and_keys_work_until_it_answers(apiserver, namespace, tmp_path):
+    path, gate = apiserver.kubeconfig(namespace=namespace), tmp_path / "gate"
+    config = yaml.safe_load(path.read_text())
+    answer = exec_credential(token=config["users"][0]["user"]["token"])
+    config["users"][0]["user"] = shell_plugin(f"until [ -e {gate} ]; do sleep 0.1; done; echo '{answer}'")
+    (tmp_path / "config").write_text(yaml.safe_dump(config))
+    command = (*TFTUI, "--kubeconfig", str(tmp_path / "config"), "-n", namespace)
+    with Terminal(*command, PYTHONPATH=ROOT) as terminal:
+        terminal.sees("Waiting for the credential plugin sh")
+        terminal.type("/typed")
+        terminal.sees("/typed")
+        gate.touch()
+        terminal.sees("live")
 
 
 def test_a_login_plugin_gets_the_terminal_and_the_console_comes_back(apiserver, namespace, tmp_path):

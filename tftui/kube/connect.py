@@ -16,10 +16,10 @@ from tftui.kube.credentials import (
 from tftui.kube.endpoint import Endpoint, endpoint_of
 from tftui.kube.errors import ConfigError, NoConfigError
 from tftui.kube.kubeconfig import Context, Kubeconfig, Server, User, load_kubeconfig, look_up, read_file
-from tftui.kube.options import DEFAULT_TIMEOUTS, ConnectOptions, Terminal, Timeouts
+from tftui.kube.options import DEFAULT_TIMEOUTS, UNATTENDED, Attendant, ConnectOptions, Timeouts
 from tftui.text.safe import one_line
 
-__all__ = ["ConnectOptions", "NoConfigError", "Terminal", "Timeouts", "connect", "context_names"]
+__all__ = ["ConnectOptions", "NoConfigError", "Timeouts", "connect", "context_names"]
 
 _IN_CLUSTER = "in-cluster"
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
@@ -30,7 +30,7 @@ def context_names(options: ConnectOptions) -> list[str]:
 
 
 def connect(
-    options: ConnectOptions, *, terminal: Terminal | None = None, timeouts: Timeouts = DEFAULT_TIMEOUTS
+    options: ConnectOptions, *, attendant: Attendant = UNATTENDED, timeouts: Timeouts = DEFAULT_TIMEOUTS
 ) -> Cluster:
     """Reads files, but runs no plugin and sends nothing. Raises `ConfigError`."""
     profile = _Profile(options)
@@ -42,7 +42,7 @@ def connect(
     )
     headers = impersonation_headers(user)
     initial = stored_credential(user) if endpoint.uses_tls else Credential()
-    credentials = _credentials(profile, endpoint, initial, terminal, timeouts)
+    credentials = _credentials(profile, endpoint, initial, attendant, timeouts)
     names = (profile.name, endpoint.url, user.as_user or profile.context.user, profile.context.namespace)
     context, server, who, namespace = (one_line(name) for name in names)
 
@@ -84,7 +84,7 @@ class _Profile:
 
 
 def _credentials(
-    profile: _Profile, endpoint: Endpoint, initial: Credential, terminal: Terminal | None, timeouts: Timeouts
+    profile: _Profile, endpoint: Endpoint, initial: Credential, attendant: Attendant, timeouts: Timeouts
 ) -> CredentialSource:
     user = profile.user
     if user.exec and user.auth_provider:
@@ -99,7 +99,7 @@ def _credentials(
     if user.exec and initial == Credential():
         from tftui.kube.plugin import PluginCredentials
 
-        return PluginCredentials(user.exec, profile.server, endpoint, terminal, timeouts)
+        return PluginCredentials(user.exec, profile.server, endpoint, attendant, timeouts)
 
     def required(credential: Credential) -> Credential:
         if credential == Credential():

@@ -9,6 +9,17 @@ Terminal = Callable[[], AbstractContextManager[None]]
 """Lends the real terminal to a credential plugin. Entered and left on the event loop's thread."""
 
 
+class Attendant(Struct, frozen=True):
+    """The user, as far as a credential plugin needs them."""
+
+    terminal: Terminal | None = None
+    tell: Callable[[str], None] = lambda _: None
+    """Says what all requests are waiting for. Empty text takes that back."""
+
+
+UNATTENDED = Attendant()
+
+
 class ConnectOptions(Struct, frozen=True):
     kubeconfig: str | None = None
     context: str | None = None
@@ -33,6 +44,8 @@ class Timeouts(Struct, frozen=True):
     plugin: float = 30
     plugin_prompt: float = 4
     """How long a plugin that has printed something may run before it is taken to want a login."""
+    plugin_notice: float = 2
+    """How long a plugin may run before the user is told of it."""
     plugin_rest: float = 5
     """The least time between two runs of a failing plugin."""
 

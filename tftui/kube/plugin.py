@@ -16,7 +16,7 @@ from tftui.kube.credentials import Credential, bearer
 from tftui.kube.endpoint import Endpoint
 from tftui.kube.errors import ConfigError, CredentialError
 from tftui.kube.kubeconfig import Exec, Server
-from tftui.kube.options import Terminal, Timeouts
+from tftui.kube.options import Attendant, Terminal, Timeouts
 from tftui.kube.plugin_process import Run, run_on_terminal, run_quietly
 from tftui.text.safe import clean, one_line
 from tftui.text.times import utc_now
@@ -42,12 +42,13 @@ class PluginCredentials:
     """One run serves every waiting request. The terminal is asked for once, until a login has worked."""
 
     def __init__(
-        self, spec: Exec, server: Server, endpoint: Endpoint, terminal: Terminal | None, timeouts: Timeouts
+        self, spec: Exec, server: Server, endpoint: Endpoint, attendant: Attendant, timeouts: Timeouts
     ) -> None:
         _validate(spec)
         self._spec = spec
         self._cluster = _cluster_info(server, endpoint) if spec.provide_cluster_info else None
-        self._terminal = None if spec.interactive_mode == "Never" else terminal
+        self._terminal = None if spec.interactive_mode == "Never" else attendant.terminal
+        self._tell = attendant.tell
         self._timeouts = timeouts
         self._lock = asyncio.Lock()
         self._credential: Credential | None = None
@@ -87,13 +88,11 @@ class PluginCredentials:
         _log.debug("running the credential plugin %s", self._name)
         try:
             if self._spec.interactive_mode == "Always":
-                if terminal is None:
-                    hint = "; connect again to retry" if self._terminal else ", and there is none"
-                    raise self._error(f"needs a login on the terminal{hint}")
-                return self._accept(self._prompt(terminal))
-            timeout = self._timeouts.plugin
-            patience = min(timeout, self._timeouts.plugin_prompt) if terminal else timeout
-            run = await run_quietly(self._command, self._environment(interactive=False), timeout, patience)
+                if self._terminal is None:
+                    raise self._error("needs a login on the terminal, and there is none")
+                if terminal:
+                    return self._accept(self._prompt(terminal))
+            run = await self._run_quietly(may_prompt=terminal is not None)
             # One that hangs without a word would only hang on the terminal too, and take the keys with it.
             if terminal and run.status != 0 and (run.status is not None or run.complaint):
                 login = self._prompt(terminal)
@@ -105,6 +104,17 @@ class PluginCredentials:
                 f"cannot be run: {getattr(error, 'strerror', None) or 'bad arguments'}"
             ) from None
         return self._accept(run)
+
+    async def _run_quietly(self, *, may_prompt: bool) -> Run:
+        timeout = self._timeouts.plugin
+        patience = min(timeout, self._timeouts.plugin_prompt) if may_prompt else timeout
+        words = one_line(f"Waiting for the credential plugin {self._name}, for at most {timeout:g} s")
+        notice = asyncio.get_running_loop().call_later(self._timeouts.plugin_notice, self._tell, words)
+        try:
+            return await run_quietly(self._command, self._environment(interactive=False), timeout, patience)
+        finally:
+            notice.cancel()
+            self._tell("")
 
     def _prompt(self, terminal: Terminal) -> Run:
         self._may_prompt = False
