@@ -11,8 +11,10 @@ from tests.support.console import WIDE, console, on_cluster
 from tests.support.stage import Stage
 from tftui.demo.standins.dialects import FLUX
 from tftui.demo.terraform.script import Script, creates
+from tftui.fleet import causes
 from tftui.kube.resources import PODS
 from tftui.settings import Settings
+from tftui.ui import attention
 from tftui.workbench import Options
 
 HOSTILE = "[bold red]markup[/] [@click=app.quit]x \x1b]0;title\x07\x1b[2Jvisible\x85\u202e end"
@@ -126,6 +128,15 @@ async def test_a_broken_link_shows_as_stale_and_mends_by_itself(apiserver, names
         relay.restore()
         await seat.sees("live", "1 object:")
         await seat.loses("goes")
+
+
+async def test_evidence_is_read_on_until_no_object_needs_it(apiserver, namespace, monkeypatch):
+    monkeypatch.setattr(causes, "DEEP_BUDGET", 1)
+    monkeypatch.setattr(attention, "_LOOK_SECONDS", 0.01)
+    for name in "abc":
+        apiserver.seed(FLUX.resource, flux_object(namespace, name, "Error: something new", "False"))
+    async with on_cluster(apiserver, namespace) as seat:
+        await seat.until(lambda: not seat.app.main.bench.causes.unread, "all evidence", 20)
 
 
 async def test_a_failure_rings_the_bell_if_that_is_wanted(apiserver, namespace):

@@ -105,9 +105,14 @@ class Causes:
     @property
     def gaps(self) -> list[str]:
         gaps = list(dict.fromkeys(gap for known in self._known.values() for gap in known.gaps))
-        if waiting := sum(map(len, self._groups_that_need_evidence())):
+        if waiting := self.unread:
             gaps.append(f"No deeper evidence was read for {plural(waiting, 'object')}: ask about one by name")
         return gaps
+
+    @property
+    def unread(self) -> int:
+        """How many objects still need `deepen`."""
+        return sum(map(len, self._groups_that_need_evidence()))
 
     async def deepen(self) -> None:
         """Fetch evidence for the objects that need it, whole groups at a time so that none is split."""

@@ -43,5 +43,6 @@ class Attention:
             await self._bench.causes.deepen()
             self._on_news()
             await asyncio.sleep(_LOOK_SECONDS)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _IDLE_LOOK_SECONDS)
+            if not self._bench.causes.unread:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._changed.wait(), _IDLE_LOOK_SECONDS)
