@@ -56,12 +56,10 @@ class ControllerLog:
         self._following: asyncio.Task[None] | None = None
 
     def about(self, ref: Ref, entries: Iterable[RawEntry]) -> list[LogLine]:
-        """The readable lines of exactly this object."""
+        """The readable lines of exactly this object, oldest first."""
         lines: list[LogLine] = []
         quoted = f'"{ref.name}"'
-        for raw in entries:
-            if quoted not in raw.text and quoted not in raw.continues:
-                continue
+        for raw in in_order([raw for raw in entries if quoted in raw.text or quoted in raw.continues]):
             entry = zap.parse_entry(raw.continues or raw.text)
             if raw.continues and entry and self._subject_of(entry) == ref:
                 lines += zap.continuation_lines(raw.text, raw.time, raw.origin)
@@ -98,7 +96,7 @@ class ControllerLog:
     async def recent(self) -> Iterable[RawEntry]:
         """What is being followed, else one reading that serves many objects for a few seconds."""
         if self.entries:
-            return in_order(self.entries)
+            return self.entries
         return await self._readings.get("log", _READING_SECONDS, self.read)
 
     async def follow_until_caught_up(self) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec import structs
 
-from tftui.controllers.controller_log import RawEntry, in_order
+from tftui.controllers.controller_log import RawEntry
 from tftui.controllers.events import oldest_first, read_event
 from tftui.errors import TftuiError
 from tftui.fleet.catalogue import Catalogue
@@ -63,7 +63,7 @@ class Feeds:
         arrivals: asyncio.Queue[list[RawEntry]] = asyncio.Queue()
         log.listeners.append(arrivals.put_nowait)
         try:
-            lines, shown = request.trim(log.about(stack.ref, in_order(log.entries))), None
+            lines, shown = request.trim(log.about(stack.ref, log.entries)), None
             while True:
                 if lines or log.problem != shown:
                     shown = log.problem

@@ -12,7 +12,7 @@ import httpcore
 from tftui.kube.wire import httpx
 
 _READ_SIZE = 65536
-_GATHER_SECONDS = 0.04
+_GATHER_SECONDS = 0.09
 """Waking up costs more than a line does. So a lone line passes at once, and those behind it gather."""
 _BREATH_SECONDS = 0.002
 """A key takes dozens of turns of the event loop. Without a pause, a backlog would add a block to each."""

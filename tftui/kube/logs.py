@@ -56,7 +56,9 @@ def _split(line: str) -> LogLine:
         return None, line
     try:
         moment = datetime.fromisoformat(line[:space])
-        return (moment.astimezone(UTC), line[space + 1 :]) if moment.tzinfo else (None, line)
+        if moment.tzinfo is None:
+            return None, line
+        return moment if moment.tzinfo is UTC else moment.astimezone(UTC), line[space + 1 :]
     except (ValueError, OverflowError):
         return None, line
 

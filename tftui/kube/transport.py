@@ -56,9 +56,21 @@ class Transport:
         self._request_timeout = request_timeout or None
         self._certificate = initial.certificate
         self._pools = [open_pool(endpoint, initial.certificate, initial.key)]
+        self._reads: set[asyncio.Task[httpx.Response]] = set()
 
     async def fetch(self, call: Call) -> bytes:
-        return (await self._send(call, streamed=False)).content
+        if call.is_write:
+            return (await self._send(call, streamed=False)).content
+        # A read that nobody waits for any more goes on: breaking it off would cost its connection.
+        read = asyncio.create_task(self._send(call, streamed=False))
+        self._reads.add(read)
+        read.add_done_callback(self._read_ended)
+        return (await asyncio.shield(read)).content
+
+    def _read_ended(self, read: asyncio.Task[httpx.Response]) -> None:
+        self._reads.discard(read)
+        if not read.cancelled():
+            read.exception()
 
     async def pieces(self, call: Call) -> AsyncGenerator[bytes, None]:
         """What `fetch` would return, as it arrives."""
@@ -86,6 +98,9 @@ class Transport:
                 raise kind(f"lost {self._endpoint.url}: {describe(error)}") from None
 
     async def close(self) -> None:
+        for read in self._reads:
+            read.cancel()
+        await asyncio.gather(*self._reads, return_exceptions=True)
         for pool in self._pools:
             await pool.aclose()
 

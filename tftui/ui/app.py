@@ -96,10 +96,7 @@ class Console(App[None]):
         await self.keyboard.run()
 
     async def on_event(self, event: events.Event) -> None:
-        quitting = isinstance(event, events.Key) and event.key == "ctrl+c"
-        if isinstance(event, events.Key | events.Paste) and not (event.is_forwarded or quitting):
-            self.keyboard.put(event)
-        else:
+        if not self.keyboard.take(event):
             await super().on_event(event)
 
     async def on_context_chosen(self, message: ContextChosen) -> None:

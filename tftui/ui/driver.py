@@ -4,8 +4,10 @@ from contextlib import suppress
 from typing import Any, TextIO
 
 from textual.drivers import linux_driver
+from textual.message import Message
 
 from tftui.ui.escape_key import EscapeParser
+from tftui.ui.keyboard import is_typed
 
 
 class _Output:
@@ -25,6 +27,7 @@ class _Output:
 
 
 class Driver(linux_driver.LinuxDriver):
+    _app: Any
     _file: Any
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -32,3 +35,10 @@ class Driver(linux_driver.LinuxDriver):
         self._file = _Output(self._file)
         # The driver has no way to be given a parser.
         linux_driver.XTermParser = EscapeParser  # type: ignore[attr-defined]
+
+    def send_message(self, message: Message) -> None:
+        """Other work goes first in each turn of the loop that a key needs, so it skips the app's queue."""
+        if is_typed(message):
+            self._loop.call_soon_threadsafe(self._app.keyboard.take, message)
+        else:
+            super().send_message(message)

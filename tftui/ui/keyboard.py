@@ -6,11 +6,14 @@ before the first key has opened the filter, and its letters would run as command
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeGuard, runtime_checkable
 
 from textual import events
 from textual.app import App
+from textual.message import Message
 from textual.message_pump import MessagePump
+from textual.screen import Screen
+from textual.widget import Widget
 
 from tftui.ui.painting import SparingScreen
 
@@ -21,6 +24,15 @@ _LONGEST_WAIT = 2.0
 class Guarded(Protocol):
     def accepts(self, event: events.Key | events.Paste) -> bool:
         """False for input that was typed before the screen could be read."""
+
+
+def is_typed(event: Message) -> TypeGuard[events.Key | events.Paste]:
+    quitting = isinstance(event, events.Key) and event.key == "ctrl+c"
+    return isinstance(event, events.Key | events.Paste) and not (event.is_forwarded or quitting)
+
+
+def _is_text_for(widget: Widget, event: events.Key | events.Paste) -> bool:
+    return isinstance(event, events.Key) and widget.check_consume_key(event.key, event.character)
 
 
 def _resolve(future: asyncio.Future[None]) -> None:
@@ -34,8 +46,12 @@ class Keyboard:
         self._deliver = deliver
         self._typed: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
 
-    def put(self, event: events.Key | events.Paste) -> None:
+    def take(self, event: Message) -> bool:
+        """False for what is not typed input, or must not wait its turn."""
+        if not is_typed(event):
+            return False
         self._typed.put_nowait(event)
+        return True
 
     @property
     def has_keys(self) -> bool:
@@ -51,34 +67,34 @@ class Keyboard:
             if not isinstance(screen, Guarded) or screen.accepts(event):
                 await self._deliver(event)
                 self._paint()
-                if not (self.has_keys and self._is_text(event)):
-                    # Once for the key and its binding, and once for the messages that those have sent.
-                    await self._drain()
-                    self._paint()
-                    await self._drain()
+                await self._await_effects(event, screen)
             self._typed.task_done()
+
+    async def _await_effects(self, event: events.Key | events.Paste, screen: Screen[object]) -> None:
+        """No longer than the next key needs: during a flood, each turn of the event loop takes a while."""
+        app = self._app
+        if isinstance(screen, SparingScreen) and screen is app.screen and not event.is_forwarded:
+            # A movement, which was done on delivery.
+            return
+        if app.focused and _is_text_for(app.focused, event):
+            # A letter moves no focus, so the next key can queue behind it.
+            if not self.has_keys:
+                await self._drain(app.focused)
+            return
+        # Once for the key and its binding, and once for the messages that those have sent.
+        for _ in range(2):
+            for pump in (app.focused or app.screen).ancestors_with_self:
+                await self._drain(pump)
+
+    async def _drain(self, pump: MessagePump) -> None:
+        reached: asyncio.Future[None] = asyncio.Future()
+        if pump.call_later(_resolve, reached):
+            # A widget that is being removed never answers, but its task ends.
+            ending = [pump.task] if pump is not self._app else []
+            await asyncio.wait([reached, *ending], timeout=_LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED)
+        self._paint()
 
     def _paint(self) -> None:
         """A burst of keys is shown once, by its last."""
         if not self.has_keys and isinstance(screen := self._app.screen, SparingScreen):
             screen.paint_focused()
-
-    def _is_text(self, event: events.Key | events.Paste) -> bool:
-        """A letter for an input moves no focus, so the next key queues behind it without waiting."""
-        focused = self._app.focused
-        if focused is None or isinstance(event, events.Paste):
-            return False
-        return focused.check_consume_key(event.key, event.character)
-
-    async def _drain(self) -> None:
-        """Wait for each queue on the way that an event bubbles up."""
-        app = self._app
-        path: list[MessagePump] = [*(app.focused or app.screen).ancestors_with_self]
-        for pump in path:
-            reached: asyncio.Future[None] = asyncio.Future()
-            if pump.call_later(_resolve, reached):
-                # A widget that is being removed never answers, but its task ends.
-                ending = [pump.task] if pump is not app else []
-                await asyncio.wait(
-                    [reached, *ending], timeout=_LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED
-                )

@@ -26,7 +26,8 @@ from tftui.ui.widgets.bar import Bar
 from tftui.ui.widgets.header import header_lines
 from tftui.ui.widgets.messages import Messages
 
-_REDRAW_SECONDS = 0.1
+_REDRAW_SECONDS = 0.08
+"""Less than a busy watch gathers for, so that a change does not wait twice."""
 _CURSOR_REST_SECONDS = 0.08
 
 

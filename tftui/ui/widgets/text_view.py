@@ -145,20 +145,17 @@ class LineView(ScrollView, SteadyStyle, can_focus=True):
 
     @property
     def _keeps_its_size(self) -> bool:
-        """Whether more rows would leave the view and its scrollbars where they are."""
-        return self.show_vertical_scrollbar and not (self.virtual_size.width or self.styles.is_auto_height)
+        """Whether any number of rows would leave the view and its scrollbars where they are."""
+        return self.styles.overflow_y == "scroll" and not self.virtual_size.width
 
     def _resize(self) -> None:
         rows = self.row_count
-        if self.wrap and min(rows, self.virtual_size.height) > self._height and self._keeps_its_size:
-            # Only the scrollbar changes, which needs no layout.
+        if self.wrap and self._keeps_its_size:
+            # Only the scrollbar changes, which needs no layout of the screen.
             self.set_reactive(ScrollView.virtual_size, Size(0, rows))
             self.vertical_scrollbar.window_virtual_size = rows
         elif self.wrap:
-            # Each new size lays out the screen and repaints the view, so all that fits has one size,
-            # unless the view takes its height from its text.
-            fits = rows <= self._height and not self.styles.is_auto_height
-            self.virtual_size = Size(0, 0 if fits else rows)
+            self.virtual_size = Size(0, rows)
         else:
             self.virtual_size = Size(self._widest + _MARGIN, rows)
         self._scroll_to_row(self.virtual_size.height if self.following else self.scroll_offset.y)
