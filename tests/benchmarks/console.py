@@ -76,15 +76,9 @@ def _fleets(rig, title):
 
 def _launch(program, count):
     """A key is pressed as soon as rows are written. They are interactive once it has moved the cursor."""
-    lines = []
-
-    def cursor_moved(screen):
-        lines.extend(filter(None, [program.cursor_line(screen)]))
-        return lines and lines[-1] > lines[0]
-
     tests = {
         "Launch to first rows, s": program.cursor_line,
-        "Launch to first rows, interactive, s": cursor_moved,
+        "Launch to first rows, interactive, s": program.has_moved,
         "Launch to all rows, s": lambda screen: program.has_all(screen, count),
     }
     with program.open() as terminal:

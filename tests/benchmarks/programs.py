@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from tests.benchmarks.objects import name_of
 from tests.benchmarks.terminal import Terminal
 from tests.support.crds import FLUX_TERRAFORMS
 from tests.support.tools import find_tool
@@ -94,6 +95,11 @@ class Tftui(Program):
     def cursor_line(self, screen):
         return next((y for y, line in enumerate(screen.text_lines) if line.startswith("▶")), None)
 
+    def has_moved(self, screen):
+        """Whether the cursor has left the first row, which is the one under the heading."""
+        y = self.cursor_line(screen)
+        return y and not re.match(r" (Causes|NAMESPACE)", screen.text_lines[y - 1])
+
     def show_table(self, terminal):
         terminal.catch_up()
         if "NAMESPACE" not in terminal.screen.text:
@@ -117,6 +123,11 @@ class K9s(Program):
         rows = [y for y, line in enumerate(screen.text_lines) if self.FIRST_ROWS in line]
         lit = [y for y in rows if screen.buffer[y][4].bg != screen.buffer[y][0].bg]
         return lit[0] if len(lit) == 1 else None
+
+    def has_moved(self, screen):
+        """By name, as a key that comes this early can scroll the table."""
+        y = self.cursor_line(screen)
+        return y and name_of(0) not in screen.text_lines[y]
 
     def show_table(self, terminal):
         """It has no other view."""
