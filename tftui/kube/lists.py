@@ -59,7 +59,7 @@ class ListSplitter:
             if (end := pending.rfind(seam, 0, end)) < 0:
                 break
             with suppress(ValueError, RecursionError):
-                items = _decode_items(b"[" + pending[: end + 1] + b"]")
+                items = _decode_items(b"".join((b"[", memoryview(pending)[: end + 1], b"]")))
                 del pending[: end + 2]
                 return [bytes(item) for item in items]
         return []

@@ -1,6 +1,7 @@
 """Finds the line worth reading in a controller's message."""
 
 import re
+from functools import lru_cache
 
 from tftui.terraform.lockinfo import lock_info_from_error
 from tftui.text.safe import clean, one_line
@@ -19,6 +20,7 @@ _WRAPPERS = re.compile(
 )
 
 
+@lru_cache(maxsize=32)
 def meaningful_line(message: str) -> str:
     """Terraform's `Error:` line, a diff's `Plan:` line, or else the first line that says something."""
     text = clean(message[:_READ_AT_MOST])
