@@ -2,6 +2,7 @@
 
 import pyte
 import pytest
+from textual.messages import Update
 
 from tests.support.console import WIDE, demo
 from tftui.ui.app import Console
@@ -43,3 +44,18 @@ async def test_a_move_is_painted_first_and_sends_only_its_two_rows(sent):
         await seat.type("j")
         painted = lines_after([next(update for update in sent if "▶" in update)])
     assert [y for y, line in enumerate(painted) if line][-2:] == [row, row + 1]
+
+
+async def test_a_change_that_waits_for_its_frame_is_not_lost_to_a_key(sent):
+    async with demo(WIDE, pace=3600, view="objects") as seat:
+        main = seat.app.main
+        await seat.until(lambda: "Loading" not in "".join(seat.lines), "the panes", 10)
+        await seat.pilot.pause(0.1)
+        pane = main.area.panes["controller-log"]
+        pane.clear()
+        pane.explain_emptiness("Written between two frames")
+        await main._on_update(Update(pane))
+        pane._repaint_required = False
+        main.lists.objects.refresh()
+        main.paint_focused()
+        await seat.until(lambda: "between two frames" in "".join(lines_after(sent)), "the change", 5)

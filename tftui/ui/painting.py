@@ -71,4 +71,4 @@ class SparingScreen(Screen[None]):
         widget = self.focused
         if widget and widget._repaint_regions and not (self._layout_required or self.app._batch_count):
             self._compositor.update_widgets({widget})
-            self._compositor_refresh()
+            self.app._display(self, self._compositor.render_update())
