@@ -69,9 +69,12 @@ def open_plan(rig):
         _warm_prompt(terminal)
         rig.cluster.await_approval(0, Path(f"{CAPTURE}.tfplan").read_bytes())
         pressed = terminal.press("p:")
+        terminal.await_output("tab completes", since=pressed)
+        prompted = time.monotonic() - pressed
         keys = _type(terminal, 3)
         shown, *delays = terminal.delays([(pressed, lambda screen: "terraform_data." in screen.text), *keys])
         rig.report.figure("From the key to the plan, ms", shown)
+        rig.report.figure("To the prompt that was asked for with it, ms", 1000 * prompted)
         _report_keys(rig, delays)
 
 

@@ -48,11 +48,14 @@ class Terminal(Pty):
         self.type(keys)
         return now
 
-    def await_output(self, text, timeout=120):
+    def await_output(self, text, since=0, timeout=120):
         """Returns as soon as the program has written this. It does not wait for pyte."""
-        wanted = text.encode()
+
+        def has_come():
+            return text.encode() in b"".join(data for at, data in self._chunks if at > since)
+
         with self._arrived:
-            written = self._arrived.wait_for(lambda: wanted in b"".join(c for _, c in self._chunks), timeout)
+            written = self._arrived.wait_for(has_come, timeout)
         if not written:
             self.when(lambda screen: text in screen.text, repr(text), timeout=0)
 

@@ -18,8 +18,7 @@ When an error fits several, the most specific wins: a lock that cannot be taken 
 permission problem. An error that is followed by a successful run is only a note, and so is a warning event
 that a later event resolves, as `Scheduled` does `FailedScheduling`.
 
-Accuracy is measured on cases that the rules were not tuned on, all model-labelled. The rules have since
-learnt from the misses.
+Accuracy is measured on cases that the rules had not been tuned on, all model-labelled.
 
 | Cases | Right top cause | False alarms |
 |---|---|---|

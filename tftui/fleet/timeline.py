@@ -49,7 +49,8 @@ class Timeline:
         self._history = history
         self._masking = masking
         self._clock = clock
-        self._saved: dict[str, Entry] = {}
+        self._saved: dict[str, int] = {}
+        """The hash of each entry that was saved lately. Forgetting one costs only a write."""
 
     async def read(self, ref: Ref | None = None) -> tuple[list[Entry], list[str]]:
         """Oldest first, redacted, with what could not be read."""
@@ -176,10 +177,10 @@ class Timeline:
         return None
 
     async def _keep(self, entries: Iterable[Entry]) -> None:
-        fresh = [entry for entry in entries if self._saved.get(entry.id) != entry]
-        if len(self._saved) > 10 * MOST_ENTRIES:
+        fresh = [entry for entry in entries if self._saved.get(entry.id) != hash(entry)]
+        if len(self._saved) > 5 * MOST_ENTRIES:
             self._saved.clear()
-        self._saved.update((entry.id, entry) for entry in fresh)
+        self._saved.update((entry.id, hash(entry)) for entry in fresh)
         for entry in fresh:
             if entry.warning and (stack := self._fleet.stacks.get(entry.ref)):
                 self._masking.learn(stack)

@@ -1,6 +1,7 @@
 """Decides which stored plan is the one to show, and how far it can be trusted."""
 
 import asyncio
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -26,6 +27,9 @@ _CLOCK_SKEW = timedelta(minutes=2)
 _LONGEST_SAVE = timedelta(minutes=15)
 _REWRITE_PAUSE = 0.3
 _DRIFT_EVENT = "Drift detected.\n"
+
+_reading = threading.Lock()
+_read_cached = lru_cache(maxsize=2)(read_plan)
 
 
 async def find_plan(cluster: Cluster, obj: TerraformObject, pods: Sequence[Pod]) -> StoredPlan | None:
@@ -81,10 +85,10 @@ async def planned_with(cluster: Cluster, obj: TerraformObject) -> RunInputs | No
     return None
 
 
-@lru_cache(maxsize=2)
 def _read(payload: bytes) -> Plan:
-    """Cached, because a live pane asks again whenever the object changes."""
-    return read_plan(payload)
+    """One at a time and cached: several panes ask at once, and again whenever the object changes."""
+    with _reading:
+        return _read_cached(payload)
 
 
 async def _copies(cluster: Cluster, obj: TerraformObject) -> tuple[list[Copy], list[bytes | None], list[str]]:
