@@ -5,7 +5,7 @@ import json
 import logging
 import socketserver
 import time
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack, aclosing, suppress
 
 import pytest
 from msgspec.structs import replace
@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from tests.support.clusters import QUICK_TIMEOUTS, document, pod
 from tests.support.control_plane import token_of
 from tests.support.crds import KUSTOMIZATIONS as THINGS
-from tests.support.serving import LoopbackServer
+from tests.support.serving import Handler, LoopbackServer, server_context
+from tests.support.waiting import eventually
 from tftui.errors import OutcomeUnknownError
 from tftui.kube.cluster import LogQuery, Query
 from tftui.kube.connect import Timeouts
@@ -177,3 +178,36 @@ async def test_many_open_logs_do_not_starve_a_request(apiserver, namespace, open
         streams = [await stack.enter_async_context(aclosing(cluster.logs(query))) for _ in range(105)]
         await asyncio.gather(*map(anext, streams))
         assert await asyncio.wait_for(cluster.whoami(), 10) == "admin"
+
+
+async def test_a_read_that_is_given_up_keeps_its_connection_and_is_not_tried_again(relay, relayed):
+    await relayed.whoami()
+    relay.latency = 0.2
+    relay.answer(503, times=1)
+    sent, connections = len(relay.requests), set(relay._connections)
+    read = asyncio.create_task(relayed.served_versions())
+    await eventually(lambda: len(relay.requests) > sent)
+    read.cancel()
+    await eventually(lambda: not relayed._transport._reads._running)
+    await relayed.whoami()
+    assert (len(relay.requests), relay._connections) == (sent + 2, connections)
+
+
+async def test_the_request_timeout_also_ends_a_list_that_trickles(authority, config_for, open_cluster):
+    class Trickle(Handler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", "1000")
+            self.end_headers()
+            with suppress(OSError):
+                for _ in range(1000):
+                    self.wfile.write(b" ")
+                    time.sleep(0.05)
+
+    async def ignore(items):
+        pass
+
+    with LoopbackServer(Trickle, server_context(authority)) as server:
+        cluster = open_cluster(config_for({"token": "t"}, server=server.url), request_timeout=1)
+        with pytest.raises(UnreachableError, match="no answer in time"):
+            await cluster.list_page(Query(THINGS), cached=True, early=ignore)

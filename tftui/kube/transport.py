@@ -14,6 +14,7 @@ from tftui.kube.credentials import Credential, CredentialSource
 from tftui.kube.endpoint import Endpoint
 from tftui.kube.errors import ApiError, SilentError, UnreachableError
 from tftui.kube.lines import read_in_bulk, whole_lines
+from tftui.kube.lingering import Lingering
 from tftui.kube.options import Timeouts
 from tftui.kube.status import Target, api_error
 from tftui.kube.wire import NETWORK_ERRORS, NOT_SENT_ERRORS, describe, httpx, open_pool
@@ -56,26 +57,21 @@ class Transport:
         self._request_timeout = request_timeout or None
         self._certificate = initial.certificate
         self._pools = [open_pool(endpoint, initial.certificate, initial.key)]
-        self._reads: set[asyncio.Task[httpx.Response]] = set()
+        self._reads = Lingering()
 
     async def fetch(self, call: Call) -> bytes:
-        if call.is_write:
-            return (await self._send(call, streamed=False)).content
-        # A read that nobody waits for any more goes on: breaking it off would cost its connection.
-        read = asyncio.create_task(self._send(call, streamed=False))
-        self._reads.add(read)
-        read.add_done_callback(self._read_ended)
-        return (await asyncio.shield(read)).content
-
-    def _read_ended(self, read: asyncio.Task[httpx.Response]) -> None:
-        self._reads.discard(read)
-        if not read.cancelled():
-            read.exception()
+        return (await self._send(call, streamed=False)).content
 
     async def pieces(self, call: Call) -> AsyncGenerator[bytes, None]:
         """What `fetch` would return, as it arrives."""
         async with self._opened(call) as response:
-            async for piece in response.aiter_bytes():
+            deadline = self._request_timeout and asyncio.get_running_loop().time() + self._request_timeout
+            body = response.aiter_bytes()
+            while True:
+                async with asyncio.timeout_at(deadline):
+                    piece = await anext(body, None)
+                if piece is None:
+                    return
                 yield piece
 
     async def stream(self, call: Call) -> AsyncGenerator[bytes | None, None]:
@@ -98,9 +94,7 @@ class Transport:
                 raise kind(f"lost {self._endpoint.url}: {describe(error)}") from None
 
     async def close(self) -> None:
-        for read in self._reads:
-            read.cancel()
-        await asyncio.gather(*self._reads, return_exceptions=True)
+        await self._reads.close()
         for pool in self._pools:
             await pool.aclose()
 
@@ -111,7 +105,8 @@ class Transport:
             credential = await self._credentials.current()
             pool = await self._pool_for(credential)
             try:
-                response = await self._exchange(pool, call, credential, streamed)
+                exchange = self._exchange(pool, call, credential, streamed)
+                response = await (exchange if streamed or call.is_write else self._reads.run(exchange))
             except NETWORK_ERRORS as error:
                 _log.debug("%s %s: %s", call.method, call.path, describe(error))
                 # A kept connection may have been closed under us, which a new one cures.
