@@ -257,9 +257,11 @@ async def test_an_expired_oidc_token_is_renewed_and_saved(
 
 async def test_a_refused_oidc_renewal_waits_for_a_login(authority, issuer, witness, config_for, open_cluster):
     issuer.pages["/token"] = 400, {"error": "invalid_grant"}
-    cluster = open_cluster(config_for(oidc_user(issuer, authority, id_token(-60))))
-    with pytest.raises(CredentialError, match="invalid_grant"):
-        await cluster.whoami()
+    cluster = open_cluster(config_for(oidc_user(issuer, authority, id_token(-60))), RESTING)
+    for _ in range(3):
+        with pytest.raises(CredentialError, match="invalid_grant"):
+            await cluster.whoami()
+    assert len(issuer.calls) == 2
     config_for(oidc_user(issuer, authority, fresh := id_token(600)))
     await cluster.whoami()
     assert witness.tokens == [fresh]

@@ -49,6 +49,8 @@ class OidcCredentials:
         self._timeouts = timeouts
         self._lock = asyncio.Lock()
         self._rejected = False
+        self._failure = ""
+        self._rest_until = 0.0
 
     async def current(self) -> Credential:
         async with self._lock:
@@ -56,7 +58,7 @@ class OidcCredentials:
                 self._rejected = False
                 self._adopt_a_newer_login()
             if not self._is_fresh():
-                await self._refresh()
+                await self._refresh_unless_resting()
             return replace(self._base, authorization=bearer(self._config["id-token"]))
 
     def report(self, credential: Credential, accepted: bool) -> None:
@@ -73,6 +75,17 @@ class OidcCredentials:
             provider = self._reread().auth_provider
             if provider and provider.config != self._stored:
                 self._stored, self._config = provider.config, dict(provider.config)
+                self._rest_until = 0
+
+    async def _refresh_unless_resting(self) -> None:
+        """Every waiting request would otherwise try the same dead token, or wait for the same dead issuer."""
+        if time.monotonic() < self._rest_until:
+            raise CredentialError(self._failure)
+        try:
+            await self._refresh()
+        except CredentialError as error:
+            self._failure, self._rest_until = str(error), time.monotonic() + self._timeouts.plugin_rest
+            raise
 
     async def _refresh(self) -> None:
         config = self._config

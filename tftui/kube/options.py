@@ -47,7 +47,7 @@ class Timeouts(Struct, frozen=True):
     plugin_notice: float = 2
     """How long a plugin may run before the user is told of it."""
     plugin_rest: float = 5
-    """The least time between two runs of a failing plugin."""
+    """The least time between two runs of a failing plugin, or two tries of a failing OIDC renewal."""
 
 
 DEFAULT_TIMEOUTS = Timeouts()
