@@ -87,6 +87,8 @@ async def test_a_cache_that_is_behind_is_not_believed(sent_early):
     async def lagging(query, cached=False, early=None, **options):
         if not cached:
             return await list_page(query, **options)
+        if not early:
+            return behind
         await early(behind.items[:sent_early])
         assert view.objects["t0000"]["spec"] == {"n": 1}
         return replace(behind, items=behind.items[sent_early:])
@@ -95,6 +97,9 @@ async def test_a_cache_that_is_behind_is_not_believed(sent_early):
     view = View(cluster, Query(THINGS))
     await view.mirror.load()
     assert (len(view.objects), view.objects["t0000"]["spec"]) == (699, {"n": 1})
+    view.calls.clear()
+    await view.mirror.load()
+    assert view.calls == []
 
 
 async def test_the_last_state_is_reported_before_a_deletion():

@@ -99,9 +99,6 @@ class MemoryCluster:
         self._denied.add((verb, str(resource), subresource))
         self._wake()
 
-    def allow(self, verb: str, resource: Resource, subresource: str = "") -> None:
-        self._denied.discard((verb, str(resource), subresource))
-
     async def whoami(self) -> str:
         return self.identity.user
 

@@ -164,7 +164,9 @@ class Mirror:
         async def take_new(items: list[bytes]) -> None:
             present.update(await self._absorb(items, held))
 
-        page = await self._cluster.list_page(query, cached=True, early=take_new)
+        # After a break, what looks new could be an object that was already seen to go.
+        early = None if self.loaded.is_set() else take_new
+        page = await self._cluster.list_page(query, cached=True, early=early)
         if _number(page.resource_version) < self._newest:
             return None
         return page, present | await self._absorb(held + page.items)
