@@ -169,7 +169,8 @@ class Recorder:
         while not (recording.after or recording.superseded):
             if time.monotonic() > deadline:
                 # A Pod that was kept after its run is first seen when the result already stands.
-                return self._fleet.stacks.get(recording.run.ref)
+                stack = self._fleet.stacks.get(recording.run.ref)
+                return stack if stack and stack.uid == recording.before.uid else None
             await asyncio.sleep(0.1)
         return recording.after
 
