@@ -2,6 +2,7 @@
 
 import pyte
 import pytest
+from textual.events import Key, MouseDown, MouseUp
 from textual.messages import Update
 
 from tests.support.console import WIDE, demo
@@ -35,15 +36,26 @@ async def test_updates_alone_keep_the_terminal_right(sent):
             await seat.until(lambda: lines_after(sent) == seat.lines, keys, 10)
 
 
-async def test_a_move_is_painted_first_and_sends_only_its_two_rows(sent):
+async def test_a_move_is_painted_without_a_frame_and_sends_only_its_rows(sent, monkeypatch):
     async with demo(WIDE, pace=3600, view="objects") as seat:
         await seat.until(lambda: "Loading" not in "".join(seat.lines), "the panes", 10)
         await seat.pilot.pause(0.1)
         row = next(y for y, line in enumerate(seat.lines) if line.startswith("▶"))
+        monkeypatch.setattr(seat.app.main, "_compositor_refresh", lambda: None)
         sent.clear()
         await seat.type("j")
-        painted = lines_after([next(update for update in sent if "▶" in update)])
-    assert [y for y, line in enumerate(painted) if line][-2:] == [row, row + 1]
+        # The heading counts the position.
+        assert [y for y, line in enumerate(lines_after(sent)) if line] == [row - 1, row, row + 1]
+
+
+async def test_a_key_does_not_overtake_a_click():
+    async with demo(WIDE, pace=3600, view="objects") as seat:
+        table = seat.app.main.lists.objects
+        place = (None, 20, table.region.y + 5, 0, 0, 1, False, False, False)
+        for event in (MouseDown(*place), MouseUp(*place), Key("j", "j")):
+            seat.app.keyboard.take(event)
+        await seat.app.keyboard.idle()
+        assert table.cursor == 5
 
 
 async def test_a_change_that_waits_for_its_frame_is_not_lost_to_a_key(sent):

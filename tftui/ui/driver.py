@@ -7,7 +7,7 @@ from textual.drivers import linux_driver
 from textual.message import Message
 
 from tftui.ui.escape_key import EscapeParser
-from tftui.ui.keyboard import is_typed
+from tftui.ui.keyboard import waits_its_turn
 
 
 class _Output:
@@ -38,7 +38,7 @@ class Driver(linux_driver.LinuxDriver):
 
     def send_message(self, message: Message) -> None:
         """Other work goes first in each turn of the loop that a key needs, so it skips the app's queue."""
-        if is_typed(message):
+        if waits_its_turn(message):
             self._loop.call_soon_threadsafe(self._app.keyboard.take, message)
         else:
             super().send_message(message)

@@ -1,4 +1,4 @@
-"""Applies keys strictly in order.
+"""Applies keys and clicks strictly in order.
 
 Textual sends each key to whatever has focus when it arrives. Over a slow link a whole word arrives at once,
 before the first key has opened the filter, and its letters would run as commands.
@@ -6,10 +6,12 @@ before the first key has opened the filter, and its letters would run as command
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Protocol, TypeGuard, runtime_checkable
 
 from textual import events
 from textual.app import App
+from textual.errors import NoWidget
 from textual.message import Message
 from textual.message_pump import MessagePump
 from textual.screen import Screen
@@ -19,6 +21,8 @@ from tftui.ui.painting import SparingScreen
 
 _LONGEST_WAIT = 2.0
 
+_Input = events.Key | events.Paste | events.MouseDown | events.MouseUp
+
 
 @runtime_checkable
 class Guarded(Protocol):
@@ -26,12 +30,12 @@ class Guarded(Protocol):
         """False for input that was typed before the screen could be read."""
 
 
-def is_typed(event: Message) -> TypeGuard[events.Key | events.Paste]:
+def waits_its_turn(event: Message) -> TypeGuard[_Input]:
     quitting = isinstance(event, events.Key) and event.key == "ctrl+c"
-    return isinstance(event, events.Key | events.Paste) and not (event.is_forwarded or quitting)
+    return isinstance(event, _Input) and not (event.is_forwarded or quitting)
 
 
-def _is_text_for(widget: Widget, event: events.Key | events.Paste) -> bool:
+def _is_text_for(widget: Widget, event: _Input) -> bool:
     return isinstance(event, events.Key) and widget.check_consume_key(event.key, event.character)
 
 
@@ -44,11 +48,10 @@ class Keyboard:
     def __init__(self, app: App[None], deliver: Callable[[events.Event], Awaitable[None]]) -> None:
         self._app = app
         self._deliver = deliver
-        self._typed: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        self._typed: asyncio.Queue[_Input] = asyncio.Queue()
 
     def take(self, event: Message) -> bool:
-        """False for what is not typed input, or must not wait its turn."""
-        if not is_typed(event):
+        if not waits_its_turn(event):
             return False
         self._typed.put_nowait(event)
         return True
@@ -64,11 +67,18 @@ class Keyboard:
         while True:
             event = await self._typed.get()
             screen = self._app.screen
-            if not isinstance(screen, Guarded) or screen.accepts(event):
+            if isinstance(event, events.MouseEvent):
+                await self._click(event)
+            elif not isinstance(screen, Guarded) or screen.accepts(event):
                 await self._deliver(event)
                 self._paint()
                 await self._await_effects(event, screen)
             self._typed.task_done()
+
+    async def _click(self, event: events.MouseEvent) -> None:
+        await self._deliver(event)
+        with suppress(NoWidget):
+            await self._drain(self._app.get_widget_at(event.x, event.y)[0])
 
     async def _await_effects(self, event: events.Key | events.Paste, screen: Screen[object]) -> None:
         """No longer than the next key needs: during a flood, each turn of the event loop takes a while."""
