@@ -9,7 +9,7 @@ from tftui.errors import UsageError
 from tftui.model.stack import Phase, Ref
 from tftui.settings import Settings
 from tftui.ui.commands import COMMANDS, SCREEN_GROUPS, Keymap
-from tftui.ui.reference import keys_page
+from tftui.ui.reference import help_lines, keys_page
 
 KMS = Ref("platform", "kms", "flux")
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -181,6 +181,49 @@ async def test_the_palette_and_help_come_from_the_same_table():
         await seat.sees("Needed by:")
 
 
+async def test_a_panes_commands_run_by_name_while_it_has_focus():
+    async with demo() as seat:
+        await seat.command("raw")
+        await seat.sees(":raw does nothing here. It works in a plan.")
+        await seat.choose("orders-db")
+        await seat.press("p")
+        await seat.sees("Replace (1)")
+        await seat.type([":", *"ra", "tab", "enter"])
+        await seat.loses("Replace (1)")
+        await seat.press("ctrl+p")
+        await seat.type("raw")
+        await seat.sees("Raw text, or the tree (o)")
+        await seat.until(lambda: "Quit" not in seat.text, "the search")
+        await seat.press("enter")
+        await seat.sees("Replace (1)")
+
+
+async def test_a_plans_keys_can_be_changed_for_its_pane_its_review_and_the_help():
+    keys = {"raw": "t", "next-change": "J", "git": "f2"}
+    async with demo(WIDE, settings=Settings(keys=keys)) as seat:
+        await seat.choose("orders-db")
+        for opening in "pa":
+            await seat.press(opening)
+            await seat.sees("Replace (1)", "J [ change", "t raw")
+            await seat.press("o", "J")
+            await seat.until(
+                lambda: any("▶" in row and "-/+" in row for row in seat.lines), "the next change"
+            )
+            await seat.press("t")
+            await seat.loses("Replace (1)")
+        await seat.press("a")
+        await seat.sees("Type orders-db to confirm", "f2 for Git")
+        await seat.press("f2")
+        await seat.sees("through Git")
+    rows = [line.plain.split() for line in help_lines(Keymap(Settings(keys=keys)))]
+    assert [row[0] for row in rows if row[-1] in (":raw", ":timestamps")] == ["t", "t"]
+
+
+def test_no_default_key_serves_two_commands_that_apply_together():
+    defaults = {command.name: command.keys for command in COMMANDS if command.keys}
+    assert Keymap(Settings(keys=defaults)).keys("fold-change") == ["enter", "space"]
+
+
 def test_the_key_reference_is_current():
     assert (DOCS / "keys.md").read_text(encoding="utf-8") == keys_page(), "run `make docs`"
 
@@ -200,6 +243,10 @@ async def test_keys_can_be_changed_in_the_settings():
     [
         ({"yml": "Y"}, "no such command"),
         ({"yaml": "s"}, "key of `suspend`"),
+        ({"raw": "m"}, "key of `group`"),
+        ({"raw": "w"}, "key of `wrap`"),
+        ({"raw": "j"}, "key of `down`"),
+        ({"yaml": "|"}, "key of `side-by-side`"),
         ({"yaml": "ctrl+d"}, "reserved"),
         ({"yaml": "alt+y"}, "esc and y"),
         ({"yaml": "shfit"}, "not a key"),

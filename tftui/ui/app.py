@@ -20,7 +20,7 @@ from textual.theme import BUILTIN_THEMES
 
 from tftui.errors import TftuiError
 from tftui.ui.choices import ContextChosen
-from tftui.ui.commands import COMMANDS, SCREEN_GROUPS, Keymap
+from tftui.ui.commands import Keymap
 from tftui.ui.connection import Connection
 from tftui.ui.keyboard import Keyboard
 from tftui.ui.screens.main import MainScreen
@@ -138,10 +138,9 @@ class Console(App[None]):
         return True
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for command in COMMANDS:
-            if command.group in SCREEN_GROUPS:
-                about = f"{command.help.replace('`', '')} ({self._keys.key(command.name)})"
-                yield SystemCommand(command.name, about, partial(self.main.dispatcher.run, command.name))
+        for command in self.main.dispatcher.available():
+            about = f"{command.help.replace('`', '')} ({self._keys.key(command.name)})"
+            yield SystemCommand(command.name, about, partial(self.main.dispatcher.run, command.name))
 
     def copy_to_clipboard(self, text: str) -> None:
         self._clipboard = text = self.main.bench.masking.text(text)

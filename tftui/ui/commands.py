@@ -10,8 +10,10 @@ from tftui.errors import UsageError
 from tftui.settings import Settings
 
 MOVE, VIEW, TAKE, WRITE = "Move", "View", "Take away", "Write, always confirmed"
-LIST, TEXT, LOG = "In a list", "In a pane", "In a log"
+SCROLL, LIST, TEXT, LOG, PLAN = "In a list or a pane", "In a list", "In a pane", "In a log", "In a plan"
 SCREEN_GROUPS = (MOVE, VIEW, TAKE, WRITE)
+"""The screen runs these. The other groups belong to the widget that has focus."""
+_ONLY_IN = {LIST: {LIST}, TEXT: {LOG, PLAN}, LOG: {LOG}, PLAN: {PLAN}}
 
 
 class Command(NamedTuple):
@@ -23,6 +25,13 @@ class Command(NamedTuple):
     help: str
     argument: str = ""
     aliases: tuple[str, ...] = ()
+    opposite: str = ""
+    """A command that shares this one's hint in the footer."""
+
+    def meets(self, other: "Command") -> bool:
+        """Whether both can apply at once, so that they cannot share a key."""
+        here, there = _ONLY_IN.get(self.group), _ONLY_IN.get(other.group)
+        return here is None or there is None or bool(here & there)
 
 
 COMMANDS = (
@@ -73,21 +82,30 @@ COMMANDS = (
     Command("discard", "", WRITE, "discard", "Discard a waiting HCP run"),
     Command("cancel", "", WRITE, "cancel", "Cancel a running HCP run"),
     Command("state", "", WRITE, "state", "Suspend, and show how to work on the state by hand"),
-    Command("down", "down,j", LIST, "down", "Down"),
-    Command("up", "up,k", LIST, "up", "Up"),
-    Command("page-down", "pagedown", LIST, "page", "A page down"),
-    Command("page-up", "pageup", LIST, "page", "A page up"),
-    Command("top", "g,home", LIST, "top", "To the top"),
-    Command("bottom", "G,end", LIST, "bottom", "To the bottom; a log follows from there"),
+    Command("down", "down,j", SCROLL, "down", "Down"),
+    Command("up", "up,k", SCROLL, "up", "Up"),
+    Command("page-down", "pagedown", SCROLL, "page", "A page down"),
+    Command("page-up", "pageup", SCROLL, "page", "A page up"),
+    Command("top", "g,home", SCROLL, "top", "To the top"),
+    Command("bottom", "G,end", SCROLL, "bottom", "To the bottom; a log follows from there"),
     Command("open", "enter", LIST, "open", "Open a cause's objects, or an object's pane"),
     Command("next-sort", "o", LIST, "sort", "Sort by the next column"),
     Command("wrap", "w", TEXT, "wrap", "Wrap long lines, or scroll sideways"),
+    Command("left", "left", TEXT, "left", "Scroll left; in a wrapped plan, fold"),
+    Command("right", "right", TEXT, "right", "Scroll right; in a wrapped plan, unfold"),
     Command("follow", "space", LOG, "follow", "Follow, or hold still"),
     Command("timestamps", "t", LOG, "times", "Show times and Pods"),
     Command("previous-container", "-", LOG, "previous", "The container before its last restart"),
     Command("fold", "z", LOG, "fold", "Fold or unfold floods of TRACE lines"),
     Command("older-run", "[", LOG, "older run", "An older run"),
     Command("newer-run", "]", LOG, "newer run", "A newer run"),
+    Command("fold-change", "enter,space", PLAN, "fold", "Fold or unfold"),
+    Command("next-change", "]", PLAN, "change", "Next change", opposite="previous-change"),
+    Command("previous-change", "[", PLAN, "change", "Previous change"),
+    Command("group", "m", PLAN, "group", "Group by action or module"),
+    Command("unchanged", "z", PLAN, "unchanged", "Show or hide unchanged attributes"),
+    Command("raw", "o", PLAN, "raw", "Raw text, or the tree"),
+    Command("side-by-side", "|", PLAN, "side by side", "Old and new side by side"),
 )
 BY_NAME = {name: command for command in COMMANDS for name in (command.name, *command.aliases)}
 _RESERVED = ("ctrl+c", "ctrl+z", "ctrl+d", "ctrl+a", "ctrl+b")
@@ -113,6 +131,11 @@ def movement_bindings() -> list[BindingType]:
     """
     actions = {"down": "move(1)", "up": "move(-1)", "page-down": "turn(1)", "page-up": "turn(-1)"}
     return [bind(name, actions.get(name, ""), priority=True) for name in (*actions, "top", "bottom")]
+
+
+def pane_bindings() -> list[BindingType]:
+    """For a widget that also has the actions `wrap` and `sideways`."""
+    return [*movement_bindings(), bind("wrap"), bind("left", "sideways(-1)"), bind("right", "sideways(1)")]
 
 
 def screen_bindings() -> list[BindingType]:
@@ -145,7 +168,8 @@ class Keymap:
             if len(last) != 1 and key not in {known.value for known in Keys} and not key_to_character(last):
                 return f"{key!r} is not a key; write it like `x`, `f5` or `ctrl+x`"
             for other in COMMANDS:
-                if other.name != name and key in self._keys[other.name].split(","):
+                shared = other.name != name and key in self._keys[other.name].split(",")
+                if shared and other.meets(BY_NAME[name]):
                     return f"{key} is the key of `{other.name}`: give that another too"
         return ""
 
@@ -158,3 +182,8 @@ class Keymap:
     def key(self, name: str) -> str:
         """The first key, or the `:` command if there is none."""
         return next(iter(self.keys(name)), f":{name}") if name in self._keys else ""
+
+    def hint(self, name: str, label: str = "") -> tuple[str, str]:
+        """The keys and the label for a footer."""
+        command = BY_NAME[name]
+        return " ".join(map(self.key, filter(None, (name, command.opposite)))), label or command.hint

@@ -7,13 +7,14 @@ from functools import partial
 from inspect import isawaitable
 
 from rich.text import Text
+from textual.binding import ActiveBinding
 
 from tftui.errors import TftuiError, UsageError
 from tftui.model.proposal import Action
 from tftui.model.stack import Stack
 from tftui.text.safe import one_line
 from tftui.ui.choices import choices
-from tftui.ui.commands import BY_NAME, COMMANDS, SCREEN_GROUPS, WRITE
+from tftui.ui.commands import BY_NAME, COMMANDS, SCREEN_GROUPS, WRITE, Command
 from tftui.ui.connection import Connection
 from tftui.ui.flows.desk import Desk
 from tftui.ui.navigation import Navigation
@@ -62,22 +63,38 @@ class Dispatcher:
     async def run(self, name: str, argument: str = "", *, by_key: bool = False) -> None:
         command = BY_NAME.get(name)
         try:
-            if command is None or command.group not in SCREEN_GROUPS:
+            if command is None:
                 raise UsageError(
                     f"No command is called {one_line(name, 40)}. {self._desk.keymap.key('help')} lists them."
                 )
             if by_key and command.group == WRITE and self._navigation.in_log:
-                self._desk.messages.say("Write keys do nothing in a log. esc leaves it.")
+                back = self._desk.keymap.key("back")
+                self._desk.messages.say(f"Write keys do nothing in a log. {back} leaves it.")
             elif command.name in self.choices:
                 await self._choose(command.name, argument)
             elif command.name == "filter":
                 await self._navigation.filter_or_search(argument)
             elif argument:
                 raise UsageError(f":{command.name} takes no argument: it acts on the selected row")
+            elif command.group not in SCREEN_GROUPS:
+                await self._run_in_focus(command)
             elif isawaitable(result := self.handlers[command.name]()):
                 await result
         except TftuiError as error:
             self._desk.messages.complain(error)
+
+    def available(self) -> list[Command]:
+        """The screen's commands, then those of the list or pane that has focus."""
+        bound = self._bound()
+        return [command for command in COMMANDS if command.group in SCREEN_GROUPS or command.name in bound]
+
+    def _bound(self) -> dict[str | None, ActiveBinding]:
+        return {active.binding.id: active for active in self._desk.screen.active_bindings.values()}
+
+    async def _run_in_focus(self, command: Command) -> None:
+        if (active := self._bound().get(command.name)) is None:
+            raise UsageError(f":{command.name} does nothing here. It works {command.group.lower()}.")
+        await active.node.run_action(active.binding.action)
 
     async def _start(self, flow: Callable[[], Awaitable[None]]) -> None:
         self._desk.start(flow)
@@ -91,15 +108,17 @@ class Dispatcher:
                 name, _, argument = text.strip().partition(" ")
                 self._desk.screen.call_next(self.run, name, argument.strip())
 
+        # Asked before the prompt takes the focus.
+        offered = sorted(self.available(), key=lambda each: (each.group not in SCREEN_GROUPS, len(each.name)))
+        completions = partial(self._completions, [command.name for command in offered])
         await self._navigation.prompt(
-            ":", "ns, ctx, sort, unstick, ... tab completes", ended, None, self._completions
+            ":", "ns, ctx, sort, unstick, ... tab completes", ended, None, completions
         )
 
-    def _completions(self, typed: str) -> Iterable[str]:
+    def _completions(self, names: list[str], typed: str) -> Iterable[str]:
         name, space, _ = typed.partition(" ")
         if not space:
-            names = (command.name for command in COMMANDS if command.group in SCREEN_GROUPS)
-            return () if typed in BY_NAME else sorted(names, key=len)
+            return () if typed in BY_NAME else names
         choice = self.choices.get(BY_NAME[name].name if name in BY_NAME else "")
         with suppress(TftuiError):
             return [f"{name} {value}" for value in choice.offered()] if choice else ()

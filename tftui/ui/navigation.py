@@ -11,7 +11,6 @@ from tftui.errors import TftuiError
 from tftui.model.proposal import Action
 from tftui.model.stack import Flag
 from tftui.text.plurals import plural
-from tftui.ui.commands import BY_NAME
 from tftui.ui.flows.desk import Desk
 from tftui.ui.lists import Lists
 from tftui.ui.panes.area import TABS, PaneArea
@@ -188,7 +187,7 @@ class Navigation:
 
     def hints(self, width: int, *, with_writes: bool) -> Text:
         def named(*names: str) -> list[Hint]:
-            return [(self._desk.keymap.key(name), labels.get(name, BY_NAME[name].hint)) for name in names]
+            return [self._desk.keymap.hint(name, labels.get(name, "")) for name in names]
 
         stack, pane = self.lists.selected, self.focused_pane
         labels = {"view": "all objects" if self.lists.view == "causes" else "causes"}
@@ -200,7 +199,7 @@ class Navigation:
         urgent = [action for action in _URGENT_WRITES if action in offered]
         if pane:
             labels["filter"] = "search"
-            own = [*named("back", *urgent, "filter", *pane.HINTS), *pane.OWN_HINTS]
-            return hints_line([*own, *named("full-screen", "copy", "save")], width, named("help"))
+            own = named("back", *urgent, "filter", *pane.HINTS, "full-screen", "copy", "save")
+            return hints_line(own, width, named("help"))
         others = [action for action in _OTHER_WRITES if action in offered]
         return hints_line(named(*urgent, *_USUAL, *others, *_IF_ROOM), width, named("help", "quit"))

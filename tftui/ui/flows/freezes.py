@@ -101,7 +101,7 @@ async def _confirm(desk: Desk, job: _Job, freeze_id: str, first_reason: str) -> 
             freeze_id if bench.protected else "",
         )
 
-    return await desk.ask(Confirm(title, prepare, first_reason))
+    return await desk.ask(Confirm(desk.keymap, title, prepare, first_reason))
 
 
 def _noteworthy_first(steps: Sequence[Step]) -> list[Step]:

@@ -76,7 +76,9 @@ async def _confirm(desk: Desk, stack: Stack, intent: Intent) -> Proposal | None:
             partial(_show_for_git, desk, proposal) if patches else None,
         )
 
-    return await desk.ask(Confirm(f"{intent.action.title()} {stack.ref}", prepare, intent.reason))
+    return await desk.ask(
+        Confirm(desk.keymap, f"{intent.action.title()} {stack.ref}", prepare, intent.reason)
+    )
 
 
 async def _carry_out(desk: Desk, proposal: Proposal) -> None:

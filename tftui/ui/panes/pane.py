@@ -30,8 +30,6 @@ class Pane(Widget):
     TITLE: ClassVar[str]
     HINTS: ClassVar[Sequence[str]] = ("wrap",)
     """Commands for the footer."""
-    OWN_HINTS: ClassVar[Sequence[tuple[str, str]]] = ()
-    """Keys for the footer that the view binds itself."""
     SUFFIX: ClassVar[str] = "txt"
     COSTLY: ClassVar[bool] = False
     """Whether following opens watches or searches a log, which a row that is only passed should not do."""

@@ -22,8 +22,7 @@ async def show_stored(view: PlanView, stored: StoredPlan, bench: Workbench, stac
 
 class PlanPane(PlanView, Pane):
     TITLE = "Plan"
-    HINTS = ()
-    OWN_HINTS = (("] [", "change"), ("enter", "fold"), ("o", "raw"), ("m", "group"), ("z", "unchanged"))
+    HINTS = ("next-change", "fold-change", "raw", "group", "unchanged")
 
     async def follow(self, stack: Stack) -> None:
         async with self.changes(stack, _REVIEW_SECONDS) as states:

@@ -8,7 +8,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events, work
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -17,7 +17,7 @@ from tftui.render.plan import plan_text
 from tftui.render.plan.spans import Line, plain
 from tftui.terraform.plan import Plan
 from tftui.text.safe import clean
-from tftui.ui.commands import movement_bindings
+from tftui.ui.commands import bind, pane_bindings
 from tftui.ui.plan.page import Entry, Layout, Page, raw_entries, tree_entries
 from tftui.ui.plan.search import Search
 
@@ -34,17 +34,11 @@ class PlanView(ScrollView, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"plan-view--cursor"}
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        *movement_bindings(),
-        Binding("left", "sideways(-1)", "Fold, or scroll left", id="plan.left", show=False),
-        Binding("right", "sideways(1)", "Unfold, or scroll right", id="plan.right", show=False),
-        Binding("enter,space", "fold", "Fold or unfold", id="plan.fold"),
-        Binding("right_square_bracket", "change(1)", "Next change", id="plan.next", key_display="]"),
-        Binding("left_square_bracket", "change(-1)", "Previous change", id="plan.previous", key_display="["),
-        Binding("m", "group", "Group by action or module", id="plan.group"),
-        Binding("z", "unchanged", "Unchanged attributes", id="plan.unchanged"),
-        Binding("o", "raw", "Raw text", id="plan.raw"),
-        Binding("vertical_line", "side_by_side", "Side by side", id="plan.side-by-side", key_display="|"),
-        Binding("w", "wrap", "Wrap", id="plan.wrap"),
+        *pane_bindings(),
+        bind("fold-change", "fold"),
+        bind("next-change", "change(1)"),
+        bind("previous-change", "change(-1)"),
+        *map(bind, ("group", "unchanged", "raw", "side-by-side")),
     ]
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:

@@ -11,6 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from tftui.errors import RefusedError, TftuiError
+from tftui.ui.commands import Keymap, bind
 from tftui.ui.screens.dialog import Dialog
 from tftui.ui.widgets.hints import Hint
 from tftui.ui.widgets.prompt import Field
@@ -36,11 +37,14 @@ class Confirm(Dialog[T]):
         Binding("y", "yes", show=False),
         Binding("enter,n,q", "cancel", show=False),
         Binding("tab", "reason", show=False),
-        Binding("ctrl+g", "for_git", show=False),
+        bind("git", "for_git"),
     ]
 
-    def __init__(self, title: str, prepare: Callable[[str], Awaitable[Offer[T]]], reason: str = "") -> None:
+    def __init__(
+        self, keymap: Keymap, title: str, prepare: Callable[[str], Awaitable[Offer[T]]], reason: str = ""
+    ) -> None:
         super().__init__(title, [Text("Checking...", "dim")])
+        self._keymap = keymap
         self._prepare = prepare
         self._offer: Offer[T] = Offer(None, title, ())
         self._typed_name = Field(id="name")
@@ -56,7 +60,7 @@ class Confirm(Dialog[T]):
             return (("esc", "close"),)
         if self.focused is self._reason:
             return (("enter", "keep the reason"), ("esc", "Cancel"))
-        git = [("ctrl+g", "for Git")] if offer.for_git else []
+        git = [self._keymap.hint("git")] if offer.for_git else []
         if offer.name:
             return (("enter", "confirm"), ("esc", "Cancel"), ("tab", "reason"), *git)
         return (("y", "confirm"), ("enter esc", "Cancel"), ("tab", "reason"), *git)

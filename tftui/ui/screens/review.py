@@ -72,20 +72,16 @@ class Review(GuardedScreen[Decision]):
         yield self._footer
 
     def _hints(self, width: int) -> Sequence[Text]:
-        key = self._keymap.key
-        approve = (
-            [("y", "approve"), (key("git"), "for Git")]
-            if self._proposal and not self._bench.read_only
-            else []
-        )
+        hint = self._keymap.hint
+        approvable = self._proposal and not self._bench.read_only
         hints = [
-            *approve[:1],
+            *([("y", "approve")] if approvable else []),
             ("esc", "Cancel"),
-            ("] [", "change"),
-            ("enter", "fold"),
-            (key("filter"), "search"),
+            *map(hint, ("next-change", "fold-change")),
+            hint("filter", "search"),
+            *([hint("git")] if approvable else []),
+            *map(hint, ("raw", "group", "unchanged", "copy")),
         ]
-        hints += [*approve[1:], ("o", "raw"), ("m", "group"), ("z", "unchanged"), (key("copy"), "copy")]
         note = Text(f" {self._note} " if self._note else "", "yellow")
         return [Text.assemble(note, hints_line(hints, width - note.cell_len))]
 

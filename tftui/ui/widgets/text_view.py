@@ -7,13 +7,13 @@ from itertools import accumulate, chain
 from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from tftui.text.safe import clean
-from tftui.ui.commands import bind, movement_bindings
+from tftui.ui.commands import pane_bindings
 from tftui.ui.widgets.strips import SteadyStyle, refresh_changes, to_strip
 from tftui.ui.widgets.wrapping import hang, row_count, row_starts
 
@@ -25,12 +25,7 @@ _NARROWEST = 10
 class LineView(ScrollView, SteadyStyle, can_focus=True):
     """Holds plain lines. A subclass colours the part of a line that is about to be drawn."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *movement_bindings(),
-        bind("wrap"),
-        Binding("left", "sideways(-1)", show=False),
-        Binding("right", "sideways(1)", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = pane_bindings()
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
