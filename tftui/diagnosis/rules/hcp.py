@@ -114,6 +114,7 @@ CAUSES = (
             Step("Read the operator's error for {object}.", "controller-log"),
             Step("Test the token's Secret and the address.", "doctor"),
         ),
+        (Rule("warning terraformclient"),),
         weight=Weight.HINT,
         same=("namespace",),
         reasons=("TerraformClient",),
