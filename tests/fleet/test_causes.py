@@ -1,7 +1,9 @@
+import asyncio
 import json
 
 import pytest
 
+from tests.controllers.silent import EXPIRED, SILENT, STARTING, controller
 from tests.support.engine import first, live, only
 from tests.support.hand_built import (
     FINALIZERS,
@@ -9,11 +11,7 @@ from tests.support.hand_built import (
     LOCK_ID,
     LOCKED,
     NAMESPACE,
-    OUT_OF_RETRIES,
-    SETTLED,
-    WAITING,
     ago,
-    condition,
     event,
     failing,
     progressing,
@@ -24,166 +22,10 @@ from tests.support.hand_built import (
 from tftui.demo.terraform.script import Script
 from tftui.fleet import causes
 from tftui.kube.resources import (
-    CONFIG_MAPS,
-    DEPLOYMENTS,
     EVENTS,
     PODS,
-    RESOURCE_QUOTAS,
-    ROLE_BINDINGS,
-    SERVICE_ACCOUNTS,
     SERVICES,
 )
-
-STARTING = progressing("Reconciliation in progress")
-NOT_READY = failing("runner pod did not become ready: context deadline exceeded", "RunnerConnectionFailed")
-EXPIRED = terraform_error(
-    "ExpiredToken: The security token included in the request is expired, request id {}"
-)
-ACCOUNT = (SERVICE_ACCOUNTS, {"metadata": {"name": "tf-runner", "namespace": NAMESPACE}})
-BINDING = (
-    ROLE_BINDINGS,
-    {
-        "metadata": {"name": "tf-runner", "namespace": NAMESPACE},
-        "roleRef": {"name": "runner"},
-        "subjects": [{"kind": "ServiceAccount", "name": "tf-runner"}],
-    },
-)
-FULL_QUOTA = (
-    RESOURCE_QUOTAS,
-    {
-        "metadata": {"name": "team", "namespace": NAMESPACE},
-        "status": {"hard": {"pods": "3"}, "used": {"pods": "3"}},
-    },
-)
-UNSCHEDULABLE = {
-    "type": "PodScheduled",
-    "status": "False",
-    "reason": "Unschedulable",
-    "message": "Insufficient cpu",
-}
-CRASHED = {"terminated": {"exitCode": 1, "reason": "Error"}}
-FOREIGN_INIT = {"spec": {"initContainers": [{"name": "fetch"}]}}
-WITH_FOREIGN_INIT = {"runner": {"podTemplate": FOREIGN_INIT}, "runnerPodTemplate": FOREIGN_INIT}
-
-
-def controller(kind, ready=1, *arguments):
-    name = {"argocd": "argocd-terraform-controller", "flux": "tofu-controller"}[kind]
-    labels = {"app.kubernetes.io/name": name}
-    pod = {"containers": [{"name": "manager", "image": f"registry.example.com/{name}:v1", "args": arguments}]}
-    return DEPLOYMENTS, {
-        "metadata": {"name": name, "namespace": "system", "labels": labels},
-        "spec": {"selector": {"matchLabels": labels}, "template": {"spec": pod}},
-        "status": {"readyReplicas": ready},
-    }
-
-
-def pod_event(reason, message):
-    return EVENTS, event(reason, message, about="Pod/db-tf-runner")
-
-
-def with_tls_label(pod):
-    labels = dict.fromkeys(
-        ("infra.argocd.io/tls-secret-name", "tf.weave.works/tls-secret-name"), "terraform-runner.tls-1"
-    )
-    return pod | {"metadata": pod["metadata"] | {"labels": pod["metadata"]["labels"] | labels}}
-
-
-# The object, what surrounds it besides a working controller, and the cause that must come first.
-SILENT = {
-    "no ServiceAccount": (terraform(STARTING), [], "runner-service-account-missing"),
-    "no ServiceAccount after an approval": (
-        terraform(STARTING, spec={"approvePlan": "auto"}, status=WAITING),
-        [],
-        "runner-service-account-missing",
-    ),
-    "no RoleBinding": (terraform(STARTING), [ACCOUNT], "runner-rolebinding-missing"),
-    "no room": (terraform(STARTING), [ACCOUNT, BINDING, FULL_QUOTA], "runner-quota-exhausted"),
-    "a pending Pod": (
-        terraform(STARTING),
-        [(PODS, runner(state={"waiting": {}}, phase="Pending", conditions=[UNSCHEDULABLE]))],
-        "runner-unschedulable",
-    ),
-    "an unpullable image": (
-        terraform(STARTING),
-        [(PODS, runner(state={"waiting": {"reason": "ImagePullBackOff"}}, phase="Pending"))],
-        "image-pull-failed",
-    ),
-    "a hang at Initializing": (
-        terraform(progressing("Initializing")),
-        [(PODS, runner())],
-        "runner-unreachable",
-    ),
-    "a runner that exits without its binding": (
-        terraform(NOT_READY),
-        [ACCOUNT, (PODS, runner(state=CRASHED, phase="Failed"))],
-        "runner-rolebinding-missing",
-    ),
-    "stale TLS": (
-        terraform(NOT_READY),
-        [ACCOUNT, BINDING, (PODS, with_tls_label(runner(state=CRASHED, phase="Failed")))],
-        "runner-tls-stale",
-    ),
-    "a deleted Pod that was never scheduled": (
-        terraform(NOT_READY),
-        [pod_event("FailedScheduling", "0/3 nodes are available: 3 Insufficient memory.")],
-        "runner-unschedulable",
-    ),
-    "a deleted Pod that never had its image": (
-        terraform(NOT_READY),
-        [pod_event("Failed", 'Failed to pull image "registry.example.com/runner:v9": not found')],
-        "image-pull-failed",
-    ),
-    "a deleted Pod that had no binding": (terraform(NOT_READY), [ACCOUNT], "runner-rolebinding-missing"),
-    "a deleted Pod that left no trace": (terraform(NOT_READY), [], "runner-unreachable"),
-    "a rejected Pod": (
-        terraform(
-            failing(
-                'pods "db-tf-runner" is forbidden: violates PodSecurity "restricted:latest": privileged',
-                "RunnerConnectionFailed",
-            )
-        ),
-        [],
-        "pod-security-rejected",
-    ),
-    "an unreadable identity token": (
-        terraform(
-            failing(
-                terraform_error(
-                    "open /var/run/secrets/eks.amazonaws.com/serviceaccount/token: permission denied"
-                )
-            ),
-            spec=WITH_FOREIGN_INIT,
-        ),
-        [],
-        "workload-identity-unreadable",
-    ),
-    "a large source": (
-        terraform(
-            failing(
-                "unable to upload source: trying to send message larger than max (9 vs. 4)",
-                "SourceFetchFailed",
-            )
-        ),
-        [],
-        "source-too-large",
-    ),
-    "a retry limit that erased the error": (
-        terraform(STARTING, OUT_OF_RETRIES),
-        [(EVENTS, event("ReconciliationFailed", EXPIRED))],
-        "credentials-expired",
-    ),
-    "a retry limit and nothing else": (terraform(STARTING, OUT_OF_RETRIES), [], "retry-limit-reached"),
-    "a failed apply that reads as drift": (
-        terraform(
-            failing("Plan: 1 to add, 0 to change, 0 to destroy.\n", "DriftDetected"),
-            condition("Apply", False, "TFExecApplyFailed", EXPIRED),
-            status=SETTLED,
-        ),
-        [],
-        "credentials-expired",
-    ),
-    "a real error amid a poor set-up": (terraform(failing(EXPIRED)), [FULL_QUOTA], "credentials-expired"),
-}
 
 
 @pytest.mark.parametrize(("document", "surroundings", "cause"), SILENT.values(), ids=SILENT)
@@ -318,51 +160,6 @@ async def test_a_variable_that_an_error_echoes_is_redacted_everywhere(scene):
         assert secret not in str(shown)
 
 
-async def problems(scene):
-    await scene.bench.fleet.load()
-    return {item.cause for item in await scene.bench.doctor() if item.ok is False}
-
-
-async def test_the_doctor_finds_nothing_in_a_sound_set_up(scene, kind):
-    scene.put(terraform(HEALTHY), controller(kind), ACCOUNT, BINDING)
-    assert await problems(scene) == set()
-
-
-async def test_the_doctor_finds_trouble_before_any_run_fails(scene, kind):
-    spec = WITH_FOREIGN_INIT | {"varsFrom": [{"kind": "Secret", "name": "gone"}], "approvePlan": "plan-"}
-    scene.put(terraform(HEALTHY, spec=spec), controller(kind, ready=0), ACCOUNT, FULL_QUOTA)
-    assert await problems(scene) == {
-        "controller-down",
-        "runner-rolebinding-missing",
-        "runner-quota-exhausted",
-        "reference-missing",
-        "workload-identity-unreadable",
-        "approval-armed",
-    }
-
-
-@only("argocd")
-async def test_the_doctor_checks_the_argocd_integration(scene, kind):
-    server = {
-        "metadata": {"name": "argocd-server", "namespace": "argocd"},
-        "spec": {"template": {"spec": {"containers": [{"name": "server"}]}}},
-    }
-    settings = {"metadata": {"name": "argocd-cm", "namespace": "argocd"}}
-    scene.put(
-        terraform(HEALTHY), controller(kind), ACCOUNT, BINDING, (DEPLOYMENTS, server), (CONFIG_MAPS, settings)
-    )
-    assert await problems(scene) == {"argocd-health-missing", "argocd-extension-missing"}
-
-
-async def test_the_doctor_does_not_call_what_it_may_not_read_broken(scene, kind):
-    scene.put(terraform(HEALTHY))
-    for verb in ("get", "list"):
-        for resource in (DEPLOYMENTS, PODS, SERVICE_ACCOUNTS):
-            scene.cluster.deny(verb, resource)
-    assert await problems(scene) == set()
-    assert any("serviceaccounts" in item.text for item in await scene.bench.doctor() if item.ok is None)
-
-
 async def test_one_healthy_object_is_not_called_fine_while_its_controller_is_down(scene, kind):
     scene.put(terraform(HEALTHY), controller(kind, ready=0))
     stack = await scene.stack()
@@ -388,3 +185,24 @@ async def test_an_unlock_stuck_on_a_state_outside_the_cluster_is_told_by_its_eve
     scene.put(document, (EVENTS, event("ReconciliationFailed", said, minutes=0)))
     findings = (await scene.bench.causes.explain(await scene.stack())).findings
     assert ("unlock-stuck" in [finding.cause for finding in findings]) == failed
+
+
+async def test_evidence_is_read_for_a_few_objects_at_a_time_and_for_no_healthy_one(scene, monkeypatch):
+    failed = {f"failed-{number}" for number in range(20)}
+    for name in failed:
+        scene.put(terraform(failing(terraform_error("something new")), name=name))
+        scene.put(terraform(HEALTHY, name=f"not-{name}"))
+    read, under_way, counts = scene.bench.inspector.evidence, set(), {}
+
+    async def counted(stack):
+        under_way.add(stack.ref.name)
+        counts[stack.ref.name] = len(under_way)
+        await asyncio.sleep(0)
+        try:
+            return await read(stack)
+        finally:
+            under_way.remove(stack.ref.name)
+
+    monkeypatch.setattr(scene.bench.inspector, "evidence", counted)
+    await scene.findings()
+    assert (counts.keys(), max(counts.values())) == (failed, 6)

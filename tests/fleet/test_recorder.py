@@ -1,3 +1,5 @@
+import io
+import zipfile
 from contextlib import aclosing
 
 import pytest
@@ -8,6 +10,9 @@ from tests.support.engine import bench_on, first, live, prepare
 from tests.support.hand_built import (
     HEALTHY,
     NAMESPACE,
+    REVISION,
+    SETTLED,
+    condition,
     event,
     failing,
     progressing,
@@ -16,18 +21,44 @@ from tests.support.hand_built import (
     terraform_error,
 )
 from tests.support.waiting import eventually
-from tftui.demo.terraform.script import Script
+from tftui.demo.terraform.plan_file import plan_file
+from tftui.demo.terraform.script import VERSION, Plan, Script, creates
 from tftui.fleet.feeds import LogRequest, NoLogError
 from tftui.fleet.fleet import Scope
 from tftui.kube.resources import EVENTS, PODS
+from tftui.model.evidence import RunInputs
 from tftui.model.proposal import Action
 from tftui.model.stack import Ref
 from tftui.model.timeline import Origin
 from tftui.settings import Settings
 
+UPGRADES = [
+    "Provider kubernetes went from 1.13.3 to 2.0.2 since the last good run",
+    "Since the last good run, Terraform went from 1.5.7 to 1.9.8",
+]
+
 
 def init_log(version):
     return (f"- Installed hashicorp/kubernetes v{version} (signed by HashiCorp)",)
+
+
+def binary_plan(provider, tool):
+    """`tool` must be as long as the version that it replaces."""
+    lock_file = f'provider "registry.terraform.io/hashicorp/kubernetes" {{\n  version = "{provider}"\n}}\n'
+    with zipfile.ZipFile(io.BytesIO(plan_file(creates("kubernetes_namespace.shop")))) as original:
+        content = original.read("tfplan").replace(VERSION.encode(), tool.encode())
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("tfplan", content)
+        archive.writestr(".terraform.lock.hcl", lock_file)
+    return buffer.getvalue()
+
+
+async def changes(bench, stack):
+    findings = (await bench.causes.explain(stack)).findings
+    return [
+        finding.summary for finding in findings if finding.cause in ("provider-upgraded", "inputs-changed")
+    ]
 
 
 async def recorded_run(bench, actor, hold_at="plan"):
@@ -103,6 +134,72 @@ async def test_a_failure_says_what_changed_since_the_last_good_run(stage, bench,
     summaries = {finding.cause: finding.summary for finding in findings}
     assert findings[0].cause == "kube-provider-unconfigured"
     assert "kubernetes went from 1.13.3 to 2.0.2" in summaries["provider-upgraded"]
+
+
+async def test_versions_come_from_the_stored_plans_when_no_log_names_them(stage, bench, kind):
+    db = await stage.add(kind, "db", force=True)
+    async with live(bench):
+        db.script.plan = Plan(binary=binary_plan("1.13.3", "1.5.7"))
+        stack = await recorded_run(bench, db)
+        good = bench.history.last_good(stack.ref, stack.uid)
+        assert (good.terraform, good.providers) == ("1.5.7", {"hashicorp/kubernetes": "1.13.3"})
+        db.script.plan = Plan(binary=binary_plan("2.0.2", "1.9.8"))
+        db.script.errors["apply"] = "Error: something new"
+        assert await changes(bench, await recorded_run(bench, db)) == UPGRADES
+
+
+BROKEN = terraform_error("something new")
+APPLY_FAILED = condition("Apply", False, "TFExecApplyFailed", BROKEN)
+NEXT_REVISION = "main@sha1:fedcba9876543210fedcba9876543210fedcba98"
+AFTER_THE_PLAN = {
+    "the apply": [failing(BROKEN, "TFExecApplyFailed"), APPLY_FAILED],
+    "the apply, and now it reads as drift": [failing("Plan: 1 to add", "DriftDetected"), APPLY_FAILED],
+    "the apply, and then its retry": [failing(BROKEN, "DriftDetectionFailed"), APPLY_FAILED],
+    "reading the outputs": [failing(BROKEN, "TFExecOutputFailed")],
+    "writing the outputs": [failing("unable to create outputs secret: too long", "OutputsWritingFailed")],
+}
+
+
+@pytest.mark.parametrize("conditions", AFTER_THE_PLAN.values(), ids=AFTER_THE_PLAN)
+async def test_a_run_that_failed_after_planning_is_known_by_its_own_plan(scene, conditions):
+    scene.put(terraform(*conditions, status=SETTLED))
+    scene.store("binary", binary_plan("2.0.2", "1.9.8"))
+    stack = await scene.stack()
+    good = RunInputs(terraform="1.5.7", providers={"hashicorp/kubernetes": "1.13.3"})
+    scene.bench.history.save_last_good(stack.ref, stack.uid, good)
+    assert await changes(scene.bench, stack) == UPGRADES
+
+
+@pytest.mark.parametrize(
+    ("earlier", "told"),
+    [
+        ([], [UPGRADES[0], f"Since the last good run, the revision went from {REVISION} to {NEXT_REVISION}"]),
+        ([APPLY_FAILED], []),
+    ],
+    ids=["after a success", "after a failed apply"],
+)
+async def test_with_no_history_an_earlier_plan_stands_for_the_last_good_run(scene, earlier, told):
+    status = SETTLED | {"lastAttemptedRevision": NEXT_REVISION}
+    scene.put(terraform(failing(BROKEN), *earlier, status=status), (PODS, runner()))
+    scene.cluster.write_log(NAMESPACE, "db-tf-runner", "tf-runner", init_log("2.0.2")[0] + "\n")
+    scene.store("binary", binary_plan("1.13.3", "1.5.7"))
+    assert await changes(scene.bench, await scene.stack()) == told
+
+
+async def test_a_changed_revision_image_and_spec_are_told_in_one_sentence(scene):
+    scene.put(terraform(HEALTHY, spec={"path": "./a", "parallelism": 4}, status=SETTLED), (PODS, runner()))
+    bench, stack = scene.bench, await scene.stack()
+    good = bench.inspector.provenance.inputs(stack, await bench.inspector.runners(stack), [])
+    bench.history.save_last_good(stack.ref, stack.uid, good)
+    pod, spec = runner(), {"path": "./b", "workspace": "live", "approvePlan": "auto"}
+    pod["spec"]["containers"][0]["image"] = "registry.example.com/runner:v2"
+    status = SETTLED | {"lastAttemptedRevision": NEXT_REVISION}
+    scene.put(terraform(failing(BROKEN), spec=spec, status=status), (PODS, pod))
+    assert await changes(bench, await scene.stack()) == [
+        f"Since the last good run, the revision went from {REVISION} to {NEXT_REVISION}; "
+        "the runner image went from registry.example.com/runner:v1 to registry.example.com/runner:v2; "
+        "spec.parallelism, spec.path, spec.workspace changed"
+    ]
 
 
 async def test_a_kill_is_confirmed_by_the_recorded_pod(stage, bench, kind):

@@ -32,7 +32,7 @@ class Lookups:
     async def documents(self, query: Query) -> list[Document]:
         return await self.once(query, lambda: list_documents(self.cluster, query))
 
-    async def document(self, resource: Resource, namespace: str, name: str) -> Document | None:
+    async def document(self, resource: Resource, namespace: str | None, name: str) -> Document | None:
         key = ("document", resource, namespace, name)
         return await self.once(key, lambda: find(self.cluster, resource, namespace, name))
 

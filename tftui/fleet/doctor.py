@@ -57,10 +57,17 @@ async def run_doctor(
         for item in stack.observations
         if item.cause in ARMED_CAUSES
     ]
-    return [
-        structs.replace(item, text=masking.text(item.text), quote=masking.text(item.quote))
-        for item in dict.fromkeys(found)
-    ]
+    # An object's error can echo the values in its spec.
+    failing = {item.subject for item in found if item.ok is False}
+    for stack in fleet.stacks.values():
+        if str(stack.ref) in failing:
+            masking.learn(stack)
+    return [_redacted(item, masking) for item in dict.fromkeys(found)]
+
+
+def _redacted(check: Observation, masking: Masking) -> Observation:
+    steps = tuple(map(masking.text, check.next))
+    return structs.replace(check, text=masking.text(check.text), quote=masking.text(check.quote), next=steps)
 
 
 async def _rights(

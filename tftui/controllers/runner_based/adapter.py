@@ -24,7 +24,13 @@ from tftui.model.proposal import Action, Intent, Proposal, Receipt, Result, Verd
 from tftui.model.stack import Observation, Phase, Ref, Stack
 from tftui.text.times import EPOCH
 
-_AFTER_PLANNING = ("TFExecApplyFailed", "TerraformAppliedFail", "TFExecOutputFailed", "HealthChecksFailed")
+_AFTER_PLANNING = (
+    "TFExecApplyFailed",
+    "TerraformAppliedFail",
+    "TFExecOutputFailed",
+    "OutputsWritingFailed",
+    "HealthChecksFailed",
+)
 
 
 class RunnerBasedAdapter(Adapter):
@@ -132,8 +138,14 @@ class RunnerBasedAdapter(Adapter):
         return await find_plan(self.cluster, self._object(stack), pods)
 
     async def planned_with(self, stack: Stack) -> PlannedWith | None:
-        inputs = await planned_with(self.cluster, self._object(stack))
+        obj = self._object(stack)
         got_past_planning = not stack.has(Phase.FAILED) or stack.reason in _AFTER_PLANNING
+        if not got_past_planning and summary.apply_failed_last(obj):
+            # That plan was no good run's. It tells of the present failure until the source moves on.
+            if obj.revision != obj.status.last_planned_revision:
+                return None
+            got_past_planning = True
+        inputs = await planned_with(self.cluster, obj)
         return PlannedWith(inputs, got_past_planning) if inputs else None
 
     async def lock(self, stack: Stack) -> Lock | None:
@@ -146,7 +158,10 @@ class RunnerBasedAdapter(Adapter):
         return await self._examiner.examine(self._object(stack), stack, await self._readable_runners(stack))
 
     async def doctor(self, stacks: Sequence[Stack]) -> list[Observation]:
-        return await self._examiner.doctor([self._object(stack) for stack in stacks])
+        # Late, as it loads the rules and a YAML parser.
+        from tftui.controllers.runner_based.doctor import Doctor
+
+        return await Doctor(self, self.dialect, self._lookups, self._examiner).check(stacks)
 
     def offers(self, stack: Stack) -> frozenset[Action]:
         return proposals.offers(self._object(stack), stack)

@@ -1,25 +1,21 @@
-"""Chooses the checks that can explain one object's trouble, and those that `doctor` makes ahead of time."""
+"""Chooses the checks that can explain one object's trouble."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 
 from tftui.controllers.checks import checked
 from tftui.controllers.install import GO_FALSE, flag_value, install_health
 from tftui.controllers.load_balancers import pending_load_balancers
 from tftui.controllers.lookups import Lookups
 from tftui.controllers.pods import pod_trouble
-from tftui.controllers.runner_based import argocd_checks, deletion, runner_checks
+from tftui.controllers.runner_based import deletion, runner_checks
 from tftui.controllers.runner_based.dialects import Dialect
 from tftui.controllers.runner_based.locks import failed_unlock, find_lock
-from tftui.controllers.runner_based.sources import source_name
 from tftui.controllers.runner_based.terraform_object import TerraformObject
-from tftui.kube.errors import KubeError
 from tftui.model.evidence import Install, Pod
 from tftui.model.stack import Observation, Phase, Stack
 from tftui.text.times import EPOCH
 
-_RUNNER_REASONS = ("RunnerConnectionFailed", "RunnerQuotaExhausted", "RunnerCannotRun")
+RUNNER_REASONS = ("RunnerConnectionFailed", "RunnerQuotaExhausted", "RunnerCannotRun")
 _INPUT_REASONS = (
     "VarsGenerationFailed",
     "BackendConfigurationFailed",
@@ -46,7 +42,7 @@ class Examiner:
             found += await self._controller_at_work(obj)
             if not _any_failed(found):
                 found += await self._silent_runner(obj, pods)
-        if stack.reason in _RUNNER_REASONS:
+        if stack.reason in RUNNER_REASONS:
             found += await self._failed_runner(obj, pods)
         if stack.reason == "ArtifactFailed" and "rpc error" not in stack.message:
             found += await runner_checks.source(self._cluster, obj)
@@ -57,25 +53,6 @@ class Examiner:
         if obj.unlock_requested:
             found += await self._stuck_unlock(obj, stack)
         return found + await pending_load_balancers(self._lookups, stack.message)
-
-    async def doctor(self, objects: Sequence[TerraformObject]) -> list[Observation]:
-        lookups, namespaces = self._lookups, sorted({obj.ref.namespace for obj in objects})
-        install = None
-        with suppress(KubeError):
-            install = await self._install()
-        found = _ignored(install, namespaces)
-        for namespace, account in sorted({(obj.ref.namespace, obj.service_account) for obj in objects}):
-            found += await runner_checks.identity(lookups, namespace, account)
-        for namespace in namespaces:
-            found += await runner_checks.quota(lookups, namespace)
-        sources = {source_name(obj): obj for obj in objects}.values()
-        for group in await asyncio.gather(*(runner_checks.source(self._cluster, obj) for obj in sources)):
-            found += group
-        for obj in objects:
-            found += await runner_checks.references(lookups, obj) + runner_checks.token_readable(obj)
-        if self._dialect.argocd_integration:
-            found += await argocd_checks.integration(lookups, install)
-        return found
 
     @checked("deletion")
     async def _deletion(self, obj: TerraformObject) -> list[Observation]:
@@ -88,7 +65,10 @@ class Examiner:
     @checked("controller")
     async def _controller_at_work(self, obj: TerraformObject) -> list[Observation]:
         install = await self._install()
-        return [install_health(self._dialect.title, install), *_ignored(install, [obj.ref.namespace])]
+        return [
+            install_health(self._dialect.title, install),
+            *ignored_namespaces(install, [obj.ref.namespace]),
+        ]
 
     async def _silent_runner(self, obj: TerraformObject, pods: Sequence[Pod]) -> list[Observation]:
         if pods:
@@ -138,7 +118,7 @@ def _any_failed(checks: Sequence[Observation]) -> bool:
     return any(item.ok is False for item in checks)
 
 
-def _ignored(install: Install | None, namespaces: Sequence[str]) -> list[Observation]:
+def ignored_namespaces(install: Install | None, namespaces: Sequence[str]) -> list[Observation]:
     if install is None or flag_value(install, "--watch-all-namespaces") not in GO_FALSE:
         return []
     text = f"The controller watches only {install.namespace} (--watch-all-namespaces=false), not "

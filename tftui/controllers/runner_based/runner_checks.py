@@ -6,7 +6,8 @@ from datetime import datetime
 
 from tftui.controllers.checks import checked
 from tftui.controllers.events import oldest_first, read_event
-from tftui.controllers.fields import mapping_at, mappings_at, text_at
+from tftui.controllers.fields import mapping_at, mappings_at, number_at, text_at
+from tftui.controllers.install import flag_value
 from tftui.controllers.lookups import Lookups
 from tftui.controllers.runner_based.sources import fetch_source, source_name
 from tftui.controllers.runner_based.summary import SLOW_START
@@ -25,13 +26,15 @@ from tftui.kube.resources import (
     SERVICE_ACCOUNTS,
     Resource,
 )
-from tftui.model.evidence import LogLine, Pod
+from tftui.model.evidence import Install, LogLine, Pod
 from tftui.model.stack import Observation
 from tftui.text.quoting import shell_word
 from tftui.text.safe import one_line
 from tftui.text.times import age
 
 RUNNER_UID = 65532
+_MESSAGE_SIZE_FLAG = "--runner-grpc-max-message-size"
+_DEFAULT_MESSAGE_MIB = 4
 _RUNNER_REFUSED = re.compile(r"unable to lookup or create runner|failed to create runner")
 _START_TROUBLES = {
     "runner-unschedulable": re.compile(r"^FailedScheduling "),
@@ -137,9 +140,31 @@ def _references(obj: TerraformObject) -> list[tuple[str, Resource, str, str]]:
 @checked("source")
 async def source(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
     name = source_name(obj)
+    return _source_faults(name, await fetch_source(cluster, obj)) if name else []
+
+
+@checked("source")
+async def usable_source(cluster: Cluster, obj: TerraformObject, install: Install | None) -> list[Observation]:
+    """Also whether its archive fits in the one gRPC message that takes it to the runner."""
+    name = source_name(obj)
     if not name:
         return []
     found = await fetch_source(cluster, obj)
+    size = (number_at(found, "status", "artifact", "size") or 0) / 2**20
+    setting = flag_value(install, _MESSAGE_SIZE_FLAG) or str(_DEFAULT_MESSAGE_MIB)
+    limit = int(setting) if install and re.fullmatch(r"[0-9]{1,9}", setting) else None
+    faults = _source_faults(name, found)
+    if size <= (_DEFAULT_MESSAGE_MIB if limit is None else limit):
+        return faults
+    text = f"Its archive has {size:.1f} MiB, and "
+    if limit is None:
+        return [*faults, Observation(name, None, f"{text}the controller's {_MESSAGE_SIZE_FLAG} is unknown")]
+    step = f"Leave files out with its spec.ignore, or raise {_MESSAGE_SIZE_FLAG} on the controller."
+    text += f"a runner takes at most {limit} MiB"
+    return [*faults, Observation(name, False, text, "source-too-large", next=(step,))]
+
+
+def _source_faults(name: str, found: Document | None) -> list[Observation]:
     if found is None:
         return [Observation(name, False, f"{name} does not exist", "source-fetch-failed")]
     for condition in mappings_at(found, "status", "conditions"):
@@ -152,21 +177,21 @@ async def source(cluster: Cluster, obj: TerraformObject) -> list[Observation]:
 def token_readable(obj: TerraformObject) -> list[Observation]:
     """The kubelet makes a projected token readable only if all containers share one user."""
     template = dig(obj.document, *obj.dialect.runner_template_path, "spec")
-    pod_user = dig(template, "securityContext", "runAsUser")
-    if dig(template, "securityContext", "fsGroup") is not None:
-        return []
+    # The template's securityContext is the runner container's, so init containers inherit nothing from it.
+    user = dig(dig(template, "securityContext", default={"runAsUser": RUNNER_UID}), "runAsUser")
+    wanted = "the runner's user" if user is None else user
     return [
         Observation(
             str(obj.ref),
             False,
             one_line(
-                f"Init container {dig(container, 'name')} does not run as {RUNNER_UID}, "
+                f"Init container {dig(container, 'name')} does not run as {wanted}, "
                 "so the runner cannot read a workload-identity token"
             ),
             "workload-identity-unreadable",
         )
         for container in mappings_at(template, "initContainers")
-        if dig(container, "securityContext", "runAsUser", default=pod_user) != RUNNER_UID
+        if dig(container, "securityContext", "runAsUser") != user
     ]
 
 

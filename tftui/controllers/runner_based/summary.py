@@ -98,7 +98,7 @@ def _failure(obj: TerraformObject, pods: Sequence[Pod], blocker: Observation | N
     ready = obj.ready
     if ready.status == "False" and not _NO_FAILURE.match(ready.reason):
         return _account(ready)
-    if _apply_failed_last(obj):
+    if apply_failed_last(obj):
         return _account(obj.condition("Apply"))
     if obj.stalled:
         return _account(obj.condition("Stalled"))
@@ -115,7 +115,7 @@ def _failure(obj: TerraformObject, pods: Sequence[Pod], blocker: Observation | N
     return None
 
 
-def _apply_failed_last(obj: TerraformObject) -> bool:
+def apply_failed_last(obj: TerraformObject) -> bool:
     """The retry of a failed apply is a drift check, so the error survives only in Apply."""
     apply = obj.condition("Apply")
     if apply.status != "False" or obj.ready.reason.startswith("TerraformPlanned"):

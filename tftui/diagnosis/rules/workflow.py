@@ -300,6 +300,25 @@ CAUSES = (
         same=(),
     ),
     Cause(
+        "argocd-actions-mismatch",
+        "Argo CD actions out of step",
+        "A button of the extension calls a Lua action that argocd-cm lacks, or has from another release.",
+        (
+            Step("Apply the argocd-cm patch and the server extension patch of one release."),
+            Step("Check which actions argocd-cm has.", "doctor"),
+        ),
+        (
+            Rule("""
+                error getting lua resource action | error executing lua resource action
+                error executing lua discovery script | error getting lua discovery script
+                unable to execute resource action: *<string>:
+            """),
+        ),
+        Weight.EXACT,
+        severity=Severity.WARNING,
+        same=(),
+    ),
+    Cause(
         "unrecognised",
         "Unrecognised error",
         "No rule knows this error. It is given in its own words.",

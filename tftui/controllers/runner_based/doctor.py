@@ -1,0 +1,90 @@
+"""The checks that `doctor` makes of one controller's objects."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import groupby
+
+from tftui.controllers.adapter import Adapter
+from tftui.controllers.lookups import Lookups
+from tftui.controllers.runner_based import argocd_checks, pod_security, runner_checks
+from tftui.controllers.runner_based.dialects import Dialect
+from tftui.controllers.runner_based.examination import Examiner, ignored_namespaces
+from tftui.controllers.runner_based.silent_failures import SilentFailures, is_suspect
+from tftui.controllers.runner_based.sources import source_name
+from tftui.controllers.runner_based.terraform_object import TerraformObject
+from tftui.kube.errors import KubeError
+from tftui.model.stack import Observation, Stack
+from tftui.text.plurals import plural
+
+AT_ONCE = 6
+
+
+class Doctor:
+    def __init__(self, adapter: Adapter, dialect: Dialect, lookups: Lookups, examiner: Examiner) -> None:
+        self._adapter = adapter
+        self._dialect = dialect
+        self._lookups = lookups
+        self._examiner = examiner
+
+    async def check(self, stacks: Sequence[Stack]) -> list[Observation]:
+        stacks = sorted(stacks, key=lambda stack: stack.ref)
+        objects = {stack.ref: TerraformObject(self._dialect, stack.raw) for stack in stacks}
+        install = None
+        with suppress(KubeError):
+            install = await self._adapter.install()
+        found = ignored_namespaces(install, sorted({ref.namespace for ref in objects}))
+        told = set()
+        for namespace, group in groupby(objects.values(), key=lambda obj: obj.ref.namespace):
+            checks = await self._namespace(namespace, {obj.service_account for obj in group})
+            told |= {(namespace, item.cause) for item in checks}
+            found += checks
+        sources = {source_name(obj): obj for obj in objects.values()}.values()
+        found += await _each(
+            partial(runner_checks.usable_source, self._lookups.cluster, obj, install) for obj in sources
+        )
+        for obj in objects.values():
+            checks = await self._spec(obj)
+            told |= {(item.subject, item.cause) for item in checks}
+            found += checks
+        silent = await _each(
+            SilentFailures(self._adapter, self._examiner, objects[stack.ref], stack).find
+            for stack in filter(is_suspect, stacks)
+        )
+        namespaces = {str(ref): ref.namespace for ref in objects}
+        found += [
+            item
+            for item in silent
+            if item.ok is None
+            or told.isdisjoint((place, item.cause) for place in (item.subject, namespaces[item.subject]))
+        ]
+        if stacks and not silent:
+            text = f"None seen in {plural(len(stacks), f'{self._dialect.title} object')}"
+            found.append(Observation("silent failures", True, text))
+        if self._dialect.argocd_integration:
+            found += await argocd_checks.integration(self._lookups, install)
+        return found
+
+    async def _namespace(self, namespace: str, accounts: set[str]) -> list[Observation]:
+        found = []
+        for account in sorted(accounts):
+            found += await runner_checks.identity(self._lookups, namespace, account)
+        return found + await runner_checks.quota(self._lookups, namespace)
+
+    async def _spec(self, obj: TerraformObject) -> list[Observation]:
+        return [
+            *await runner_checks.references(self._lookups, obj),
+            *runner_checks.token_readable(obj),
+            *await pod_security.admission(self._lookups, obj),
+        ]
+
+
+async def _each(checks: Iterable[Callable[[], Awaitable[list[Observation]]]]) -> list[Observation]:
+    gate = asyncio.Semaphore(AT_ONCE)
+
+    async def gated(check: Callable[[], Awaitable[list[Observation]]]) -> list[Observation]:
+        async with gate:
+            return await check()
+
+    return [item for found in await asyncio.gather(*map(gated, checks)) for item in found]
