@@ -199,6 +199,18 @@ def test_a_corrupt_file_is_set_aside_and_a_new_one_started(console, file, damage
     assert console().runs(VPC) == [RUN]
 
 
+def test_a_console_that_loses_the_race_to_set_a_file_aside_uses_the_new_one(console, file, monkeypatch):
+    def too_late(path, aside):
+        path.replace(aside)
+        raise FileNotFoundError
+
+    file.parent.mkdir()
+    file.write_bytes(b"garbage" * 100)
+    monkeypatch.setattr(Path, "rename", too_late)
+    console().save_run(RUN)
+    assert console().runs(VPC) == [RUN]
+
+
 def test_one_damaged_record_does_not_hide_the_others(console, file):
     console().save_entries([entry("a"), entry("b")])
     execute(file, "UPDATE records SET body = '{' WHERE key = 'a'")

@@ -51,6 +51,7 @@ class Database:
     def __init__(self, path: Path | None, max_bytes: int, max_age: timedelta, clock: Clock) -> None:
         self.path = path
         self.problem = ""
+        self.on_problem: Callable[[], object] | None = None
         self._max_bytes, self._max_age, self._clock = max_bytes, max_age, clock
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
@@ -59,23 +60,30 @@ class Database:
 
     def run(self, work: Callable[[sqlite3.Connection], _T], default: _T, *, write: bool = False) -> _T:
         with self._lock:
-            # At worst: a corrupt file is replaced, the new one fails too, and memory takes over.
-            for _ in range(3):
-                try:
-                    return self._transact(work, write)
-                except (sqlite3.Error, OSError, _UnusableError, _CorruptError) as error:
-                    if not self._recover(error):
-                        break
-                except (UnicodeError, OverflowError) as error:
-                    self.problem = f"The history skipped a record that it cannot hold: {error}."
-                    break
-            return default
+            before = self.problem
+            result = self._attempt(work, default, write)
+            if self.problem != before and (listener := self.on_problem):
+                listener()
+            return result
 
     def close(self) -> None:
         with self._lock, suppress(sqlite3.Error):
             connection, self._connection = self._connection, None
             if connection:
                 connection.close()
+
+    def _attempt(self, work: Callable[[sqlite3.Connection], _T], default: _T, write: bool) -> _T:
+        # At worst: a corrupt file is replaced, the new one fails too, and memory takes over.
+        for _ in range(3):
+            try:
+                return self._transact(work, write)
+            except (sqlite3.Error, OSError, _UnusableError, _CorruptError) as error:
+                if not self._recover(error):
+                    break
+            except (UnicodeError, OverflowError) as error:
+                self.problem = f"The history skipped a record that it cannot hold: {error}."
+                break
+        return default
 
     def _transact(self, work: Callable[[sqlite3.Connection], _T], write: bool) -> _T:
         if self._connection and self.path and _inode(self.path) != self._inode:
@@ -154,7 +162,14 @@ class Database:
             with suppress(OSError):
                 self._set_aside(self.path, cause)
                 return True
-        self.problem = f"Cannot use the history {self.path}: {cause}. It is kept in memory until tftui exits."
+        with suppress(OSError):
+            if self._inode and _inode(self.path) != self._inode:
+                self._inode = 0
+                return True  # Another console set the file aside under us.
+        # The path comes last, as the header has one line for this.
+        self.problem = (
+            f"Cannot use the history: {cause}. It is kept in memory until tftui exits, not in {self.path}."
+        )
         self.path = None
         return True
 

@@ -1,7 +1,7 @@
 """What tftui remembers after the cluster has forgotten it: runs, their logs, reviewed plans, the timeline."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -67,6 +67,10 @@ class History:
     def problem(self) -> str:
         """A sentence for the operator, or empty."""
         return self._database.problem
+
+    def on_problem(self, listener: Callable[[], object] | None) -> None:
+        """Call `listener` whenever `problem` changes, in the thread that used the history."""
+        self._database.on_problem = listener
 
     def save_run(self, run: Run) -> None:
         self._save("run", [_Record(run.id, run.ref, run.started, run)])
