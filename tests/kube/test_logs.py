@@ -79,6 +79,18 @@ async def test_what_waiting_cannot_cure_is_raised(memory):
         await read_all(memory, LogQuery("team", "runner", "main", follow=True))
 
 
+async def test_rights_are_awaited_only_while_the_container_runs(memory):
+    memory.deny("get", PODS, "log")
+    states = []
+    query = LogQuery("team", "runner", "main", follow=True)
+    log = follow_log(memory, query, states.append, await_rights=True, pacing=QUICK_PACING)
+    reading = asyncio.ensure_future(anext(log))
+    await eventually(lambda: [state.status for state in states] == ["forbidden"])
+    await memory.patch(PODS, "team", "runner", {"status": {"phase": "Failed"}}, subresource="status")
+    with pytest.raises(ForbiddenError):
+        await reading
+
+
 async def test_it_attaches_as_soon_as_the_container_starts(memory):
     memory.load(PODS, pod("team", phase="Pending"))
     async with following(memory, "team", Pacing(first_retry=600), tail=1) as seen:

@@ -6,6 +6,7 @@ import select
 import threading
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
@@ -31,6 +32,8 @@ class Kubelet(LoopbackServer):
         self._pods = {}
         self._logs = defaultdict(lambda: defaultdict(ContainerLog))
         self._changed = threading.Condition()
+        self._answering = threading.Event()
+        self._answering.set()
 
     def node(self):
         status = {
@@ -67,8 +70,18 @@ class Kubelet(LoopbackServer):
             logs[container, True] = logs.pop((container, False), ContainerLog())
             self._changed.notify_all()
 
+    @contextmanager
+    def stalled(self):
+        """New requests for a log get no answer meanwhile."""
+        self._answering.clear()
+        try:
+            yield
+        finally:
+            self._answering.set()
+
     def open_log(self, query):
         """Batches of lines; an empty one whenever a followed log has been quiet for a moment."""
+        self._answering.wait()
         with self._changed:
             log = self._log(query, max_age=0)
             pod, _ = self._pods[query.namespace, query.pod]

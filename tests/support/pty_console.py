@@ -9,13 +9,20 @@ import sys
 import termios
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pyte
 
+ROOT = str(Path(__file__).resolve().parents[2])
 TFTUI = (sys.executable, "-m", "tftui")
 
 # pyte prints the ends of these: queries, and the kitty keyboard protocol.
 _UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[(?:[<>=][\d;]*[a-z]|\?[\d;]*(?:\$p|u))")
+
+
+def tftui_after(setup):
+    """The same command, in a process that first runs some Python to change its surroundings."""
+    return (sys.executable, "-c", f"{setup}\nimport tftui.__main__")
 
 
 class Screen(pyte.Screen):
@@ -71,6 +78,10 @@ class Pty:
     def type(self, text):
         os.write(self._master, text.encode())
 
+    @property
+    def hung_up(self):
+        return self._master is None
+
     def hang_up(self):
         """What a dropped SSH link does."""
         if self._master is not None:
@@ -106,6 +117,11 @@ class Terminal(Pty):
 
     def sees(self, *texts):
         self.until(lambda: all(text in self.text for text in texts), texts)
+
+    def answer(self, title, keys):
+        """A dialog drops what is typed before it is armed, so type until it has gone."""
+        self.sees(title)
+        self.until(lambda: title not in self.text or self.type(keys), f"the end of {title!r}")
 
     def exit_status(self):
         self.until(lambda: self.process.poll() is not None, "the program end")

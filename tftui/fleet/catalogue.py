@@ -43,7 +43,8 @@ class Catalogue:
         try:
             versions = await self._cluster.served_versions()
         except ForbiddenError:
-            return list(self.known.values())
+            # A server that is starting denies even this, which is no sign of new kinds.
+            return self._served or list(self.known.values())
         resources = {served: served.kind.resource for served in self.known.values()}
         found = [
             served

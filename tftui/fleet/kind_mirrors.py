@@ -38,6 +38,7 @@ class KindMirrors:
         self._on_state = on_state
         self._mirrors: dict[str, Mirror] = {}
         self._with_rows: set[str] = set()
+        self._served: set[str] = set()
         self._discovery = LinkState("loading")
 
     def __len__(self) -> int:
@@ -55,13 +56,17 @@ class KindMirrors:
     @property
     def warnings(self) -> list[str]:
         mirrors = self._mirrors.values()
-        denied = [mirror.state.detail for mirror in mirrors if mirror.state.status == "forbidden"]
+        # RBAC denies a kind that is not installed too, but then nothing is hidden.
+        served = (mirror.state for kind, mirror in self._mirrors.items() if kind in self._served)
+        denied = [state.detail for state in served if state.status == "forbidden"]
+        states = (mirror.state for kind, mirror in self._mirrors.items() if kind in self._with_rows)
+        uninstalled = [state.detail for state in states if state.status == "absent"]
         narrowed = [
             f"Only namespace {query.namespace} is shown: you may not list {query.resource} in all"
             for query in (mirror.query for mirror in mirrors)
             if query.namespace != self._scope.namespace
         ]
-        return denied + narrowed[:1]
+        return denied + uninstalled + narrowed[:1]
 
     @property
     def link(self) -> LinkState:
@@ -83,6 +88,7 @@ class KindMirrors:
     def add(self, kinds: list[Served]) -> list[Mirror]:
         """The mirrors of those kinds that had none."""
         scope, added = self._scope, []
+        self._served = {served.kind.id for served in kinds}
         for served in kinds:
             if served.kind.id not in self._mirrors and scope.kind in ("", served.kind.id):
                 fields = f"metadata.name={scope.name}" if scope.name else ""
@@ -95,13 +101,14 @@ class KindMirrors:
 
     async def discover(self) -> list[Mirror]:
         """Ask again what is served, and `add` it. A failure shows in `link`."""
+        before = self._discovery, self._served
         try:
             added, discovery = self.add(await self._catalogue.served(afresh=True)), LinkState("live")
         except NothingInstalledError as error:
-            added, discovery = [], LinkState("absent", str(error))
+            added, discovery = self.add([]), LinkState("absent", str(error))
         except TftuiError as error:
             added, discovery = [], LinkState("stale", str(error))
-        if discovery != self._discovery:
+        if (discovery, self._served) != before:
             self._discovery = discovery
             self._on_state()
         return added

@@ -16,6 +16,7 @@ from tftui.fleet.masking import Masking
 from tftui.fleet.recording import Recording
 from tftui.fleet.tasks import Tasks
 from tftui.kube.cluster import Cluster, LogQuery
+from tftui.kube.link import LinkState
 from tftui.kube.logs import follow_log
 from tftui.model.evidence import LogLine, Pod
 from tftui.model.stack import Phase, Ref, Stack
@@ -66,13 +67,21 @@ class Recorder:
         self._fleet.pod_listeners.append(self.notice)
         self._fleet.listeners.append(self._objects_changed)
         self._catch_up(list(self._fleet.pods))
+        # Whoever finds the history broken, in whichever thread, and also while no runner is there.
+        loop = asyncio.get_running_loop()
+        self._history.on_problem(partial(loop.call_soon_threadsafe, self._show_history_problem))
+        self._show_history_problem()
         try:
             await asyncio.Event().wait()
         finally:
+            self._history.on_problem(None)
             self._running = False
             self._fleet.pod_listeners.remove(self.notice)
             self._fleet.listeners.remove(self._objects_changed)
             await self._tasks.stop()
+
+    def _show_history_problem(self) -> None:
+        self._fleet.warn("history", self._history.problem)
 
     def notice(self, ref: Ref, pod: Pod) -> None:
         stack, adapter = self._fleet.stacks.get(ref), self._catalogue.adapter(ref)
@@ -133,12 +142,20 @@ class Recorder:
     async def _read_log(self, recording: Recording) -> None:
         pod = recording.pod
         query = LogQuery(pod.namespace, pod.name, pod.log_container, follow=True)
+
+        def warn(reason: str) -> None:
+            self._fleet.warn(f"logs in {pod.namespace}", reason and f"Runner logs are not recorded: {reason}")
+
+        def on_state(state: LinkState) -> None:
+            if state.status in ("forbidden", "live"):
+                warn(state.detail)
+
         try:
-            async with aclosing(follow_log(self._cluster, query)) as batches:
+            async with aclosing(follow_log(self._cluster, query, on_state, await_rights=True)) as batches:
                 async for batch in batches:
                     recording.add(runner_lines(batch, pod.name))
         except TftuiError as error:
-            self._fleet.warn("recorder", f"Runner logs are not recorded: {error}")
+            warn(str(error))
 
     async def _flush_forever(self, recording: Recording) -> None:
         saved_pod = None
@@ -153,7 +170,6 @@ class Recorder:
     async def _flush(self, recording: Recording) -> None:
         # Shielded, because lines that were taken must reach the history even if the flusher is stopped.
         await asyncio.shield(asyncio.to_thread(self._save, recording, *recording.take_unsaved()))
-        self._fleet.warn("history", self._history.problem)
 
     def _save(self, recording: Recording, lines: list[LogLine], start: int) -> None:
         # A pattern holds the interpreter for as long as it runs, and keys wait meanwhile.

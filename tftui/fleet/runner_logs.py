@@ -39,6 +39,8 @@ class RunnerLog:
         self._inspector = inspector
         self._on_runner = on_runner
         self._updates = asyncio.Queue[LogUpdate](maxsize=16)
+        self._standing = LogUpdate([], self._no_runner)
+        """The status to go back to once the Pods can be read again."""
 
     def updates(self) -> AsyncGenerator[LogUpdate, None]:
         query, request = self._adapter.runner_query(self._stack), self._request
@@ -94,9 +96,9 @@ class RunnerLog:
                 yield await helpers.wait(self._updates.get())
 
     async def _attach_to_runners(self, query: Query, helpers: Helpers) -> None:
-        adapter, stack, tell = self._adapter, self._stack, self._updates.put
+        adapter, stack, tell = self._adapter, self._stack, self._tell
         attached: set[str] = set()
-        first = True
+        first, had_problem = True, False
         async with aclosing(collection(adapter.cluster, [query], glance=self._request.glance)) as states:
             async for documents, problem in states:
                 found = (read_pod(document, adapter.runner_container) for document in documents)
@@ -105,7 +107,9 @@ class RunnerLog:
                     runs = await self._inspector.recorded_runs(stack)
                     await tell(await self._recorded(runs[0]) if runs else LogUpdate([], self._no_runner))
                 if problem:
-                    await tell(LogUpdate([], problem, trouble=True))
+                    await self._updates.put(LogUpdate([], problem, trouble=True))
+                elif had_problem:
+                    await self._updates.put(self._standing)
                 for pod in pods:
                     self._on_runner(stack.ref, pod)
                     if pod.uid not in attached:
@@ -113,24 +117,29 @@ class RunnerLog:
                         helpers.start(self._stream(pod, self._request if first else LogRequest()))
                     if trouble := pod_trouble(pod):
                         await tell(LogUpdate([], trouble.text, trouble=True))
-                attached, first = {pod.uid for pod in pods}, False
+                attached, first, had_problem = {pod.uid for pod in pods}, False, bool(problem)
+
+    async def _tell(self, update: LogUpdate) -> None:
+        self._standing = LogUpdate([], update.status, trouble=update.trouble)
+        await self._updates.put(update)
 
     async def _stream(self, pod: Pod, request: LogRequest) -> None:
         def on_state(state: LinkState) -> None:
-            if state.status in ("stale", "live"):
-                stale = state.status == "stale"
+            if state.status in ("stale", "forbidden", "live"):
+                broken = state.status != "live"
+                self._standing = LogUpdate([], state.detail if broken else f"Pod {pod.name}", trouble=broken)
                 with suppress(asyncio.QueueFull):
-                    status = state.detail if stale else f"Pod {pod.name}"
-                    self._updates.put_nowait(LogUpdate([], status, trouble=stale))
+                    self._updates.put_nowait(self._standing)
 
         query = LogQuery(pod.namespace, pod.name, pod.log_container, True, False, request.since, request.tail)
         try:
-            async with aclosing(follow_log(self._adapter.cluster, query, on_state)) as batches:
+            log = follow_log(self._adapter.cluster, query, on_state, await_rights=True)
+            async with aclosing(log) as batches:
                 async for batch in batches:
                     await self._updates.put(LogUpdate(runner_lines(batch, pod.name)))
-            await self._updates.put(LogUpdate([], f"Pod {pod.name} has ended; its log is kept"))
+            await self._tell(LogUpdate([], f"Pod {pod.name} has ended; its log is kept"))
         except TftuiError as error:
-            await self._updates.put(LogUpdate([], str(error), trouble=True))
+            await self._tell(LogUpdate([], str(error), trouble=True))
 
     async def _remote(self) -> AsyncGenerator[LogUpdate, None]:
         adapter, stack, request, shown = self._adapter, self._stack, self._request, ""

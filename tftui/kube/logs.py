@@ -27,15 +27,18 @@ async def follow_log(
     query: LogQuery,
     on_state: Callable[[LinkState], None] | None = None,
     *,
+    await_rights: bool = False,
     pacing: Pacing = DEFAULT_PACING,
 ) -> AsyncGenerator[list[LogLine], None]:
     """Batches of lines, never empty and not cleaned.
 
     With `query.follow`, this ends when the Pod is gone, replaced or finished, and `on_state` hears of
     `loading` (the container has not started), `live`, `stale` and `absent` (the Pod is gone).
+    With `await_rights`, a denial is the state `forbidden` until the container has finished: rights can come
+    back, and a server that is starting denies everyone until it has read its roles.
     """
     if query.follow and not query.previous:
-        source = _Follower(cluster, query, on_state, pacing).lines()
+        source = _Follower(cluster, query, on_state, await_rights, pacing).lines()
     else:
         source = _read_once(cluster, replace(query, follow=False))
     async with aclosing(source) as batches:
@@ -119,11 +122,17 @@ class _Cursor:
 
 class _Follower:
     def __init__(
-        self, cluster: Cluster, query: LogQuery, on_state: Callable[[LinkState], None] | None, pacing: Pacing
+        self,
+        cluster: Cluster,
+        query: LogQuery,
+        on_state: Callable[[LinkState], None] | None,
+        await_rights: bool,
+        pacing: Pacing,
     ) -> None:
         self._cluster = cluster
         self._query = query
         self._on_state = on_state
+        self._await_rights = await_rights
         self._state: LinkState | None = None
         self._backoff = Backoff(pacing)
         self._cursor = _Cursor()
@@ -156,7 +165,12 @@ class _Follower:
 
     def _is_final(self, error: KubeError, pod: Document) -> bool:
         """Show the failure as a state, or raise it if waiting cannot help."""
-        if isinstance(error, ForbiddenError) or any(words in str(error) for words in _WRONG_CONTAINER):
+        if isinstance(error, ForbiddenError):
+            if not self._await_rights or has_finished(pod, self._query.container):
+                raise error
+            self._set_state("forbidden", str(error))
+            return False
+        if any(words in str(error) for words in _WRONG_CONTAINER):
             raise error
         if isinstance(error, NotFoundError) and not pod:
             self._set_state("absent", str(error))
