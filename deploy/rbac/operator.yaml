@@ -52,7 +52,7 @@ rules:
     resources: [gitrepositories, ocirepositories, buckets]
     verbs: [get]
   - apiGroups: [""]
-    resources: [serviceaccounts]
+    resources: [serviceaccounts, namespaces]
     verbs: [get]
   - apiGroups: [""]
     resources: [resourcequotas]

@@ -42,7 +42,7 @@ rules:
     verbs: [get]
   # Why no runner starts. ClusterRoleBindings count only where this role is bound for the whole cluster.
   - apiGroups: [""]
-    resources: [serviceaccounts]
+    resources: [serviceaccounts, namespaces]
     verbs: [get]
   - apiGroups: [""]
     resources: [resourcequotas]

@@ -105,6 +105,7 @@ def referring_objects(namespace):
         for owner in (KUSTOMIZATIONS, HELM_RELEASES)
     ]
     own = {"serviceAccountName": "unbound", "varsFrom": [{"kind": "ConfigMap", "name": "region"}]}
+    own["runnerPodTemplate"] = {"spec": {"securityContext": {"runAsUser": 0}}}
     objects = {}
     for kind, labels in zip(("GitRepository", "OCIRepository", "Bucket"), owners, strict=True):
         source = {"kind": kind, "name": "modules"}
