@@ -56,6 +56,29 @@ async def test_a_run_shows_in_every_pane_and_its_log_outlives_the_pod(apiserver,
         await seat.sees("recorded run", "hello from the runner")
 
 
+async def test_brackets_step_through_past_runs_and_stop_at_the_oldest(apiserver, namespace, stage):
+    app = await stage.add("flux", "app", disableDriftDetection=True)
+    async with on_cluster(apiserver, namespace, WIDE, view="objects") as seat:
+        await seat.press("l")
+        await seat.sees("has no runner now")
+        for which in ("first", "second", "third"):
+            app.script.noise, app.script.hold_at = (f"the {which} run",), "plan"
+            await app.edit(path=f"./{which}")
+            await seat.sees(f"the {which} run")
+            if which != "third":
+                app.script.hold_at = None
+                await seat.sees("has ended")
+                await stage.settle(app)
+        for keys, shown in (
+            ("[", ("recorded run 1/2", "the second run")),
+            ("[[[", ("recorded run 2/2", "the first run")),
+            ("]", ("recorded run 1/2", "the second run")),
+            ("]]", ("Pod app-tf-runner", "the third run")),
+        ):
+            await seat.press(*keys)
+            await seat.sees(*shown)
+
+
 async def test_a_log_is_searched_held_stamped_folded_and_saved(apiserver, namespace, stage):
     await stage.add("flux", "app", Script(plan=creates("aws_vpc.main"), hold_at="plan"))
 

@@ -91,6 +91,13 @@ class RunnerLogPane(LogPane):
     def updates(self, stack: Stack, request: LogRequest) -> AsyncGenerator[LogUpdate, None]:
         return self.bench.feeds.runner_log(stack, request)
 
+    async def follow(self, stack: Stack) -> None:
+        if self._run:
+            # A step past the oldest run would have to be taken back before a newer one showed.
+            runs, _ = await self.bench.feeds.runs(stack)
+            self._run = min(self._run, max(0, len(runs) - 1))
+        await super().follow(stack)
+
     def stand_in(self) -> list[LogLine]:
         """A dead runner's last words survive in the object's status."""
         stack = self.stack
