@@ -9,6 +9,7 @@ from tftui.ui.panes.pane import TextPane
 
 class DoctorPane(TextPane):
     TITLE = "Doctor"
+    COSTLY = True
 
     async def follow(self, stack: Stack) -> None:
         found = (await self.bench.inspector.evidence(stack)).observations
