@@ -1,70 +1,95 @@
-"""The jobs that an operator comes for, each within its budget of keys."""
+"""The jobs that an operator comes for. Each starts at launch and has a budget of keys, names aside."""
 
 import tarfile
+from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
-from tests.support.console import demo
+import pytest
+
+from tests.support.apiserver import ApiServer
+from tests.support.console import console, demo
+from tests.support.stage import Stage, in_background
+from tftui.demo.hcp.estate import ORGANIZATION, Estate
+from tftui.demo.hcp.install import LEADER
+from tftui.demo.hcp.service import Service
+from tftui.kube.resources import NAMESPACES
+from tftui.text.times import utc_now
+from tftui.workbench import Options
 
 
-async def test_what_is_broken_and_what_shares_a_cause_takes_no_key_and_a_dead_runners_error_one():
-    async with demo() as seat:
-        await seat.sees(
-            "platform/vpc", "Unsupported argument", "1 +8 blocked", "6 in 3 ns", "enable_classiclink"
-        )
-        await seat.sees("DEMO", "oncall", "read-write", "all namespaces", "live")
-        await seat.sees("From Ready condition, ReconciliationFailed event")
+@pytest.fixture(scope="module")
+def served_fleet(tmp_path_factory):
+    """The demo's objects have fixed namespaces and the console looks at all, so they get their own server."""
+    with (
+        ApiServer(tmp_path_factory.mktemp("walks")) as server,
+        in_background(Stage(server, "default")) as stage,
+    ):
+        stage.demo_fleet()
+        server.seed(NAMESPACES, {"metadata": {"name": "tfe"}})
+        estate = Estate(Service(utc_now, ORGANIZATION), "tfe", server.url)
+        for resource, document in estate.seeds:
+            server.seed(resource, document)
+        for at, text in estate.log:
+            server.write_log("tfe", LEADER, "manager", text, at)
+        yield Options(kubeconfig=str(server.kubeconfig()))
+
+
+@pytest.fixture(params=["demo", "cluster"])
+def walk(request):
+    on_demo = request.param == "demo"
+    launch = (
+        partial(demo, pace=0.01) if on_demo else partial(console, request.getfixturevalue("served_fleet"))
+    )
+
+    @asynccontextmanager
+    async def within(keys):
+        async with launch() as seat:
+            await seat.sees("Causes", "1 +8 blocked")
+            yield seat
+            assert seat.keys_pressed <= keys
+
+    return within
+
+
+async def test_see_what_is_broken_and_what_shares_a_cause(walk):
+    async with walk(keys=0) as seat:
+        await seat.sees("platform/vpc", "Unsupported argument", "6 in 3 ns", "enable_classiclink")
+        await seat.sees(seat.bench.user, "read-write", "all namespaces", "live")
+        await seat.sees("Ready condition", "Failed event")
         assert seat.text.count("Error: Unsupported argument") == 1
+
+
+async def test_read_a_dead_runners_error(walk):
+    async with walk(keys=2) as seat:
         await seat.press("l")
         await seat.sees("has no runner now", "Error: Unsupported argument")
 
 
-async def test_a_plans_destroys_take_one_key():
-    async with demo() as seat:
-        await seat.choose("orders-db")
-        await seat.press("p")
+async def test_find_a_plans_destroys(walk):
+    async with walk(keys=2) as seat:
+        await seat.press("A")
+        await seat.sees("PENDING")
+        # The oldest plan is first, and on a fresh server this harmless one may be no older than the next.
+        if "storefront/redirects ─" in seat.text:
+            await seat.press("A")
         await seat.sees("Replace (1)", "aws_db_instance.main", "holds data", "storage_encrypted")
 
 
-async def test_a_lock_is_judged_and_broken_in_two_keys_and_the_name():
-    async with demo(pace=0.01) as seat:
-        await seat.choose("indexer")
-        await seat.press("u")
+async def test_judge_and_break_a_lock(walk):
+    async with walk(keys=5) as seat:
+        await seat.press("/")
+        await seat.type("indexer")
+        await seat.press("enter", "u")
         await seat.sees("holder gone", "No Pod indexer-tf-runner exists", "Type indexer to confirm")
         await seat.type("indexer")
         await seat.press("enter")
         await seat.sees("is broken. The unlock fields are reset")
 
 
-async def test_a_namespace_is_frozen_and_thawed_in_eight_keys_and_the_names():
-    async with demo(pace=0.01, view="objects") as seat:
-        await seat.press("F")
-        await seat.sees("Freeze namespace analytics (5 objects)")
-        await seat.press("enter")
-        await seat.sees("An ID")
-        await seat.type("inc-7")
-        await seat.press("enter")
-        await seat.sees("Why?")
-        await seat.type("database failover")
-        await seat.press("enter")
-        await seat.sees("5 objects frozen", "cannot stop an apply in flight")
-        await seat.press("y")
-        await seat.sees("Freeze inc-7: 5 objects frozen", "[frozen]")
-        await seat.press("F")
-        await seat.sees("Thaw inc-7 (5 objects, by oncall) database failover")
-        await seat.press("enter")
-        await seat.sees("analytics/legacy-etl: It stays suspended")
-        await seat.press("y")
-        await seat.sees("Thaw inc-7: 5 objects thawed. ! lists each")
-        await seat.loses("[frozen]")
-        assert seat.keys_pressed == 8
-        await seat.press("!")
-        await seat.sees("analytics/lake: thawed", "analytics/lake: frozen")
-
-
-async def test_a_bundle_of_a_whole_cause_takes_two_keys():
-    async with demo() as seat:
-        await seat.type("j")
-        await seat.press("b")
+async def test_write_a_redacted_bundle_of_a_whole_cause(walk):
+    async with walk(keys=3) as seat:
+        await seat.press("j", "b")
         await seat.sees("support bundle", "6 objects")
         await seat.press("enter")
         await seat.sees("Wrote")
@@ -73,16 +98,16 @@ async def test_a_bundle_of_a_whole_cause_takes_two_keys():
         assert any("ledger" in name for name in archive.getnames())
 
 
-async def test_why_an_agent_pool_is_not_created_shows_with_no_key_and_is_tested_with_one():
-    async with demo() as seat:
-        await seat.choose("agents")
-        await seat.sees("unauthorized")
+async def test_see_why_an_agent_pool_is_not_created(walk):
+    async with walk(keys=2) as seat:
         await seat.press("D", "f")
-        await seat.sees("tfe.example.com", "rejected the token")
+        await seat.sees("AgentPool tfe/agents: unauthorized", "Secret tfe/tfc-agents")
+        if seat.bench.options.demo:
+            await seat.sees("tfe.example.com rejected the token")
 
 
-async def test_a_handover_note_takes_two_keys():
-    async with demo() as seat:
+async def test_save_a_handover_note(walk):
+    async with walk(keys=3) as seat:
         seat.bench.fleet.warn("kinds", "Workspaces are forbidden")
         await seat.press("H")
         await seat.sees("handover note")
@@ -91,6 +116,48 @@ async def test_a_handover_note_takes_two_keys():
     note = next(Path.cwd().glob("*.md")).read_text()
     assert "## Open" in note and "## Timeline" in note and "platform/vpc" in note
     assert "Workspaces are forbidden" in note.partition("## Not read")[2]
+
+
+async def test_freeze_a_namespace_then_thaw_it(walk):
+    async with walk(keys=10) as seat:
+        await seat.press("F")
+        await seat.sees("Freeze namespace platform (11 objects)")
+        await seat.press("enter")
+        await seat.sees("An ID")
+        await seat.type("inc-7")
+        await seat.press("enter")
+        await seat.sees("Why?")
+        await seat.type("database failover")
+        await seat.press("enter")
+        await seat.sees("11 objects frozen", "cannot stop an apply in flight")
+        await seat.press("y")
+        await seat.sees("Freeze inc-7: 11 objects frozen", "13 suspended")
+        await seat.press("F")
+        await seat.sees(f"Thaw inc-7 (11 objects, by {seat.bench.user}) database failover")
+        await seat.press("enter")
+        await seat.sees("11 objects thawed", "y confirm")
+        await seat.press("y")
+        await seat.sees("Thaw inc-7: 11 objects thawed. ! lists each", " 2 suspended")
+
+
+async def test_a_thaw_leaves_what_was_suspended_before_and_each_result_is_kept():
+    async with demo(pace=0.01, view="objects") as seat:
+        for keys, answer in (
+            (["F"], "Freeze namespace analytics (5 objects)"),
+            (["enter"], "An ID"),
+            (["enter"], "Why?"),
+            ([*"failover", "enter"], "y confirm"),
+            (["y"], "[frozen]"),
+            ([], "5 objects frozen. ! lists each"),
+            (["F"], "(5 objects, by oncall) failover"),
+            (["enter"], "analytics/legacy-etl: It stays suspended"),
+            (["y"], "5 objects thawed. ! lists each"),
+        ):
+            await seat.press(*keys)
+            await seat.sees(answer)
+        await seat.loses("[frozen]")
+        await seat.press("!")
+        await seat.sees("analytics/lake: thawed", "analytics/lake: frozen")
 
 
 async def test_an_hcp_run_is_reviewed_and_approved_with_the_same_keys():

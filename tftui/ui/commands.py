@@ -56,6 +56,7 @@ COMMANDS = (
     Command("runner-log", "l", VIEW, "log", "Runner log, live or recorded", aliases=("logs",)),
     Command("controller-log", "L", VIEW, "controller", "The controller's log for this object"),
     Command("plan", "p", VIEW, "plan", "The plan diff"),
+    Command("next-plan", "A", VIEW, "next plan", "The next plan that waits for approval"),
     Command("yaml", "y", VIEW, "yaml", "YAML, with secrets masked"),
     Command("dependencies", "x", VIEW, "dependencies", "The dependency graph"),
     Command("timeline", "T", VIEW, "timeline", "What happened; again for this object alone"),

@@ -40,6 +40,7 @@ class Dispatcher:
             "filter": navigation.filter_or_search,
             "next-match": partial(navigation.next_match, 1),
             "previous-match": partial(navigation.next_match, -1),
+            "next-plan": navigation.next_plan,
             "view": navigation.toggle_view,
             "causes": partial(navigation.open_view, "causes"),
             "objects": partial(navigation.open_view, "objects"),
@@ -94,7 +95,7 @@ class Dispatcher:
     async def _run_in_focus(self, command: Command) -> None:
         if (active := self._bound().get(command.name)) is None:
             raise UsageError(f":{command.name} does nothing here. It works {command.group.lower()}.")
-        await active.node.run_action(active.binding.action)
+        await self._desk.screen.app.run_action(active.binding.action, active.node)
 
     async def _start(self, flow: Callable[[], Awaitable[None]]) -> None:
         self._desk.start(flow)

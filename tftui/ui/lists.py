@@ -9,7 +9,7 @@ from textual.containers import Container
 
 from tftui.fleet.filters import parse_filter
 from tftui.model.finding import Finding
-from tftui.model.stack import Ref, Stack
+from tftui.model.stack import Phase, Ref, Stack
 from tftui.text.safe import one_line
 from tftui.ui.attention import needs_attention
 from tftui.ui.commands import Keymap
@@ -109,6 +109,21 @@ class Lists(Container):
             self.show("objects")
         if named and self.objects.selected not in named:
             self.objects.select(named[0])
+
+    def go_to_next(self, phase: Phase) -> bool:
+        """To the next listed object in that phase, and from the last to the first. False if there is none."""
+        if self.view == "causes":
+            listed = self.stacks(dict.fromkeys(ref for row in self._filtered_causes() for ref in row.objects))
+        else:
+            listed = self.listed
+        selected = self.selected
+        after = next((place for place, stack in enumerate(listed, 1) if stack is selected), 0)
+        found = next((stack.ref for stack in (*listed[after:], *listed[:after]) if stack.has(phase)), None)
+        if found and self.view == "causes":
+            return self.causes.lead_by(found)
+        if found:
+            self.objects.select(found)
+        return found is not None
 
     def update(self, changed: Iterable[Ref], *, hold: bool = True) -> None:
         """`hold` is False while rows are still arriving, when the top row is the one to be on."""

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from tftui.errors import TftuiError
 from tftui.model.proposal import Action
-from tftui.model.stack import Flag
+from tftui.model.stack import Flag, Phase
 from tftui.text.plurals import plural
 from tftui.ui.flows.desk import Desk
 from tftui.ui.lists import Lists
@@ -76,6 +76,12 @@ class Navigation:
     async def open_pane(self, name: str) -> None:
         await self.point_panes()
         self._screen.set_focus(await self.area.open(name))
+
+    async def next_plan(self) -> None:
+        if self.lists.go_to_next(Phase.AWAITING_APPROVAL):
+            await self.open_pane("plan")
+        else:
+            self._desk.messages.say("No plan in this list waits for approval.")
 
     async def open_row(self) -> None:
         if self.lists.open_cause():

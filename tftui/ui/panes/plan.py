@@ -22,7 +22,7 @@ async def show_stored(view: PlanView, stored: StoredPlan, bench: Workbench, stac
 
 class PlanPane(PlanView, Pane):
     TITLE = "Plan"
-    HINTS = ("next-change", "fold-change", "raw", "group", "unchanged")
+    HINTS = ("next-change", "fold-change", "raw", "group", "unchanged", "next-plan")
 
     async def follow(self, stack: Stack) -> None:
         async with self.changes(stack, _REVIEW_SECONDS) as states:
@@ -30,7 +30,11 @@ class PlanPane(PlanView, Pane):
                 if stored := await self.bench.inspector.plan(now):
                     await show_stored(self, stored, self.bench, now)
                 else:
-                    self.notice(f"{now.ref} has no stored plan. {self.keymap.key('replan')} asks for one.")
+                    key = self.keymap.key
+                    self.notice(
+                        f"{now.ref} has no stored plan. {key('replan')} asks for one, "
+                        f"and {key('next-plan')} goes to the next that waits for approval."
+                    )
 
     def notice(self, text: str, *, trouble: bool = False) -> None:
         self.show_notice([Text(text, "yellow" if trouble else "dim")])
