@@ -98,6 +98,18 @@ async def test_unlock_frees_the_lease_and_resets_the_fields(apiserver, namespace
     assert stored(app)["spec"]["tfstate"]["forceUnlock"] == "no"
 
 
+async def test_reset_unlock_clears_fields_that_were_left_set(apiserver, namespace, stage, stored):
+    app = await stage.add("flux", "app", tfstate={"forceUnlock": "yes", "lockIdentifier": "long-gone"})
+    async with on_cluster(apiserver, namespace) as seat:
+        await seat.sees(":reset-unlock")
+        await seat.command("reset-unlock")
+        await seat.sees("y confirm")
+        await seat.press("y")
+        await seat.sees("DONE")
+    assert stored(app)["spec"]["tfstate"]["forceUnlock"] == "no"
+    assert not stored(app)["spec"]["tfstate"].get("lockIdentifier")
+
+
 async def test_unstick_needs_the_name_and_removes_the_finalizer(apiserver, namespace, stage, stored):
     app = await stage.add("flux", "app", destroyResourcesOnDeletion=True)
     await stage.stop_controllers()

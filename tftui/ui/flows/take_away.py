@@ -40,7 +40,11 @@ async def save(desk: Desk, pane: Pane) -> None:
 async def save_handover(desk: Desk) -> None:
     bench = desk.bench
     if path := await _ask_path(desk, "Save a handover note", _file_name(desk, "handover", "md")):
-        entries, gaps = await bench.timeline.read()
+        desk.messages.say("Handover note: reading the timeline...", path, ongoing=True)
+        try:
+            entries, gaps = await bench.timeline.read()
+        finally:
+            desk.messages.withdraw(path)
         gaps = [*bench.fleet.warnings, *gaps]
         stacks = bench.fleet.stacks.values()
         await _write(
@@ -62,7 +66,7 @@ async def bundle(desk: Desk, stacks: Sequence[Stack]) -> None:
         return
 
     def progress(done: int, total: int) -> None:
-        desk.messages.say(f"Bundle: {done}/{total}", path, ongoing=True)
+        desk.messages.say(f"Bundle: {done}/{total} steps", path, ongoing=True)
 
     progress(0, len(stacks))
     try:
