@@ -4,17 +4,14 @@ import base64
 import re
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support.pty_console import TFTUI, Terminal
+from tests.support.pty_console import ROOT, TFTUI, Terminal, tftui_after
 from tests.support.witness import exec_credential, shell_plugin
 from tftui.ui.escape_key import EscapeParser
 from tftui.ui.terminal import clipboard_sequence, locale_is_utf8
-
-ROOT = str(Path(__file__).resolve().parents[2])
 
 
 def demo(*flags, **environment):
@@ -34,12 +31,25 @@ def test_every_way_out_restores_the_terminal(ending):
         assert b"Traceback" not in terminal.output
 
 
+QUIT_AS_THE_PANES_COME = """
+from tftui.ui.panes.area import PaneArea
+point_at = PaneArea.point_at
+PaneArea.point_at = lambda area, stack: area.app.exit() or point_at(area, stack)
+"""
+
+
+def test_leaving_while_the_screen_is_being_built_is_no_error():
+    with Terminal(*tftui_after(QUIT_AS_THE_PANES_COME), "--demo", PYTHONPATH=ROOT) as terminal:
+        assert terminal.exit_status() == 0
+        assert terminal.restored
+
+
 def test_a_dropped_link_ends_the_program_in_the_middle_of_drawing():
     with demo() as terminal:
         terminal.sees("enable_classiclink")
         terminal.type("x" + "v" * 40)
         terminal.hang_up()
-        assert terminal.exit_status() is not None
+        assert terminal.exit_status() == 0
 
 
 def test_ctrl_z_lends_the_terminal_to_the_shell_and_fg_takes_it_back():
@@ -146,6 +156,32 @@ def test_a_login_plugin_gets_the_terminal_and_the_console_comes_back(apiserver, 
         terminal.sees("Passcode:")
         terminal.type("1234\n")
         terminal.sees("live", "No Terraform objects in")
+
+
+@pytest.fixture
+def at_a_login(apiserver, namespace):
+    path = apiserver.kubeconfig(namespace=namespace)
+    config = yaml.safe_load(path.read_text())
+    script = "test -t 0 || exit 1; echo Passcode: >&2; read answer"
+    config["users"][0]["user"] = shell_plugin(script, "Always")
+    path.write_text(yaml.safe_dump(config))
+    with Terminal(*TFTUI, "--kubeconfig", str(path), PYTHONPATH=ROOT) as terminal:
+        terminal.sees("Passcode:")
+        yield terminal
+
+
+def test_ctrl_c_at_a_login_ends_only_the_login(at_a_login):
+    at_a_login.type("\x03")
+    at_a_login.sees("STALE", "the credential plugin sh failed")
+    at_a_login.type("/typed")
+    at_a_login.sees("/typed")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_does_not_wait_for_a_login(at_a_login, ending):
+    at_a_login.process.send_signal(ending)
+    assert at_a_login.exit_status() == 0
+    assert at_a_login.restored
 
 
 @pytest.mark.parametrize(

@@ -59,21 +59,41 @@ def _drain(descriptor: int, received: bytearray) -> None:
 def run_on_terminal(command: list[str], environment: dict[str, str]) -> Run:
     """Blocks the event loop on purpose: nothing else may draw or read keys during a login."""
     try:
-        with _interrupt_reaches_only_the_child():
+        with _signals_end_the_login():
             done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, timeout=_LOGIN_TIMEOUT)
-    except subprocess.TimeoutExpired:
+    except (subprocess.TimeoutExpired, _EndedError):
         return Run(None)
     return Run(done.returncode, done.stdout)
 
 
+class _EndedError(Exception):
+    pass
+
+
 @contextmanager
-def _interrupt_reaches_only_the_child() -> Iterator[None]:
+def _signals_end_the_login() -> Iterator[None]:
+    """ctrl+c reaches only the child. SIGTERM and SIGHUP break off the wait, and then go on to the program."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    # A handler, since the child would inherit SIG_IGN.
-    before = signal.signal(signal.SIGINT, lambda *_: None)
+    endings: list[int] = []
+
+    # A handler for SIGINT too, since the child would inherit SIG_IGN.
+    def receive(number: int, _frame: object) -> None:
+        if number != signal.SIGINT and not endings:
+            endings.append(number)
+            raise _EndedError
+
+    # The event loop hears of signals through this, whatever their handlers are.
+    wakeup = signal.set_wakeup_fd(-1)
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    heeded = [number for number in numbers if signal.getsignal(number) is not signal.SIG_IGN]
+    before = {number: signal.signal(number, receive) for number in heeded}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        signal.set_wakeup_fd(wakeup)
+        for ending in endings:
+            signal.raise_signal(ending)
