@@ -228,6 +228,17 @@ async def test_a_followed_log_attaches_when_the_runner_appears_and_stays_when_it
         assert (ending.status, ending.restart) == ("Pod db-tf-runner has ended; its log is kept", False)
 
 
+async def test_a_kill_stays_the_status_of_a_followed_log(scene):
+    killed = {"terminated": {"reason": "OOMKilled", "exitCode": 137}}
+    scene.put(terraform(progressing("Applying")), (PODS, runner(state=killed)))
+    scene.cluster.write_log(NAMESPACE, "db-tf-runner", "tf-runner", "Still creating...\n")
+    feed = scene.bench.feeds.runner_log(await scene.stack(), LogRequest(follow=True))
+    async with aclosing(feed) as updates:
+        while not (update := await anext(updates)).lines:
+            status = update.status
+        assert "OOMKilled" in status
+
+
 async def test_the_recorder_says_when_it_is_at_its_limit_and_catches_up(scene):
     settings = Settings()
     bench = bench_on(

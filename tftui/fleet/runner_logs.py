@@ -39,6 +39,8 @@ class RunnerLog:
         self._inspector = inspector
         self._on_runner = on_runner
         self._updates = asyncio.Queue[LogUpdate](maxsize=16)
+        self._troubles: dict[str, str] = {}
+        """By Pod UID. A kill or a failed pull says more than the state of the log's stream."""
         self._standing = LogUpdate([], self._no_runner)
         """The status to go back to once the Pods can be read again."""
 
@@ -116,18 +118,25 @@ class RunnerLog:
                         await tell(LogUpdate([], f"Pod {pod.name}", restart=len(pods) == 1))
                         helpers.start(self._stream(pod, self._request if first else LogRequest()))
                     if trouble := pod_trouble(pod):
+                        self._troubles[pod.uid] = trouble.text
                         await tell(LogUpdate([], trouble.text, trouble=True))
+                    elif self._troubles.pop(pod.uid, None):
+                        await tell(LogUpdate([], f"Pod {pod.name}"))
                 attached, first, had_problem = {pod.uid for pod in pods}, False, bool(problem)
 
     async def _tell(self, update: LogUpdate) -> None:
         self._standing = LogUpdate([], update.status, trouble=update.trouble)
         await self._updates.put(update)
 
+    def _status(self, pod: Pod, usual: str) -> LogUpdate:
+        trouble = self._troubles.get(pod.uid)
+        return LogUpdate([], trouble or usual, trouble=bool(trouble))
+
     async def _stream(self, pod: Pod, request: LogRequest) -> None:
         def on_state(state: LinkState) -> None:
             if state.status in ("stale", "forbidden", "live"):
-                broken = state.status != "live"
-                self._standing = LogUpdate([], state.detail if broken else f"Pod {pod.name}", trouble=broken)
+                broken = LogUpdate([], state.detail, trouble=True)
+                self._standing = self._status(pod, f"Pod {pod.name}") if state.status == "live" else broken
                 with suppress(asyncio.QueueFull):
                     self._updates.put_nowait(self._standing)
 
@@ -137,9 +146,11 @@ class RunnerLog:
             async with aclosing(log) as batches:
                 async for batch in batches:
                     await self._updates.put(LogUpdate(runner_lines(batch, pod.name)))
-            await self._tell(LogUpdate([], f"Pod {pod.name} has ended; its log is kept"))
+            await self._tell(self._status(pod, f"Pod {pod.name} has ended; its log is kept"))
         except TftuiError as error:
             await self._tell(LogUpdate([], str(error), trouble=True))
+        finally:
+            self._troubles.pop(pod.uid, None)
 
     async def _remote(self) -> AsyncGenerator[LogUpdate, None]:
         adapter, stack, request, shown = self._adapter, self._stack, self._request, ""
