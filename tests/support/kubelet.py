@@ -34,6 +34,7 @@ class Kubelet(LoopbackServer):
         self._changed = threading.Condition()
         self._answering = threading.Event()
         self._answering.set()
+        self._stalled = []
 
     def node(self):
         status = {
@@ -72,16 +73,19 @@ class Kubelet(LoopbackServer):
 
     @contextmanager
     def stalled(self):
-        """New requests for a log get no answer meanwhile."""
+        """New requests for a log get no answer meanwhile. Gives the list of their queries."""
+        self._stalled = []
         self._answering.clear()
         try:
-            yield
+            yield self._stalled
         finally:
             self._answering.set()
 
     def open_log(self, query):
         """Batches of lines; an empty one whenever a followed log has been quiet for a moment."""
-        self._answering.wait()
+        if not self._answering.is_set():
+            self._stalled.append(query)
+            self._answering.wait()
         with self._changed:
             log = self._log(query, max_age=0)
             pod, _ = self._pods[query.namespace, query.pod]

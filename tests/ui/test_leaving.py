@@ -86,9 +86,9 @@ def start_bundle(terminal):
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_a_bundle_that_is_still_being_gathered_is_dropped(apiserver, logged_in, work, ending):
-    with logged_in() as terminal, apiserver.kubelet.stalled():
+    with logged_in() as terminal, apiserver.kubelet.stalled() as queries:
         start_bundle(terminal)
-        terminal.sees("Bundle: 0/")
+        terminal.until(lambda: any(not query.follow for query in queries), "the log asked for")
         ENDINGS[ending](terminal)
         terminal.exit_status()
     assert not list(work.iterdir())
