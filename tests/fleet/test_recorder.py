@@ -236,7 +236,7 @@ async def test_a_kill_stays_the_status_of_a_followed_log(scene):
     async with aclosing(feed) as updates:
         while not (update := await anext(updates)).lines:
             status = update.status
-        assert "OOMKilled" in status
+        assert "ran out of memory" in status
 
 
 async def test_the_recorder_says_when_it_is_at_its_limit_and_catches_up(scene):
