@@ -17,6 +17,7 @@ from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.theme import BUILTIN_THEMES
+from textual.widget import MountError
 
 from tftui.errors import TftuiError
 from tftui.ui.choices import ContextChosen
@@ -149,6 +150,9 @@ class Console(App[None]):
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual would print a traceback with local variables, which can hold secrets."""
+        if self._exit and isinstance(error, MountError):
+            # On the way out every widget is detached, also one that was about to get a pane.
+            return
         _log.error("the console failed", exc_info=error)
         super()._handle_exception(error)
         self._exit_renderables[:] = [

@@ -6,19 +6,10 @@ import signal
 import sys
 from contextlib import AbstractContextManager, suppress
 
-from textual.widget import MountError
-
 from tftui.settings import Settings
 from tftui.ui.app import Console
 from tftui.ui.driver import Driver
 from tftui.workbench import Options, Workbench
-
-
-class _Console(Console):
-    def _handle_exception(self, error: Exception) -> None:
-        # Textual detaches every widget once it is asked to exit, also one that was about to get a pane.
-        if not (self._exit and isinstance(error, MountError)):
-            super()._handle_exception(error)
 
 
 def run_console(options: Options, settings: Settings, *, view: str | None, mouse: bool) -> int:
@@ -38,7 +29,7 @@ def run_console(options: Options, settings: Settings, *, view: str | None, mouse
     # Exported, these would fix the size for good, whatever the window does.
     for name in ("COLUMNS", "LINES"):
         os.environ.pop(name, None)
-    console = _Console(open_bench(options), open_bench, view)
+    console = Console(open_bench(options), open_bench, view)
     console.driver_class = Driver
     asyncio.run(run())
     for words in console.unfinished:
