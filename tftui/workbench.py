@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -33,6 +32,9 @@ if TYPE_CHECKING:
     from tftui.fleet.recorder import Recorder
     from tftui.fleet.timeline import Timeline
     from tftui.store.history import History
+
+_USER_SECONDS = 60
+_USER_RETRY_SECONDS = 5
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -150,11 +152,18 @@ class Workbench:
             tasks.start(self.recorder.run())
             tasks.start(self.timeline.run(all_events=all_events))
         while self.source.mode == "cluster":
-            with suppress(TftuiError):
-                self.user = await self._cluster.whoami()
-                self.fleet.announce()
-                return
-            await asyncio.sleep(5)
+            await asyncio.sleep(_USER_SECONDS if await self._learn_user() else _USER_RETRY_SECONDS)
+
+    async def _learn_user(self) -> bool:
+        """A fresh login can be someone else's."""
+        try:
+            user = await self._cluster.whoami()
+        except TftuiError:
+            return False
+        if user != self.user:
+            self.user = user
+            self.fleet.announce()
+        return True
 
     async def find(self, name: str, *, write: bool = False) -> Stack:
         """The one object that NAME means. The fleet is loaded with just that object."""
