@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from datetime import datetime
 
 from msgspec import Struct
@@ -12,8 +12,9 @@ from tftui.controllers import zap
 from tftui.controllers.install import read_replica, replicas_query
 from tftui.kube.cluster import Cluster, LogQuery, Query
 from tftui.kube.documents import decode, list_documents
-from tftui.kube.errors import ApiError, ForbiddenError, KubeError
-from tftui.kube.logs import follow_log
+from tftui.kube.errors import ApiError, KubeError
+from tftui.kube.link import LinkState
+from tftui.kube.logs import StampedLine, follow_log
 from tftui.kube.mirror import Key, Mirror
 from tftui.model.evidence import Install, LogLine, Pod
 from tftui.model.stack import Ref
@@ -85,7 +86,7 @@ class ControllerLog:
         for pod in pods:
             query = LogQuery(pod.namespace, pod.name, pod.log_container, False, previous, since, tail)
             try:
-                await self._pump(query, entries.extend)
+                await _pump(follow_log(self._cluster, query), pod.name, entries.extend)
             except ApiError as error:
                 # A standby that never restarted has no previous log, and a pending one has none at all.
                 failures.append(error)
@@ -151,23 +152,15 @@ class ControllerLog:
             await mirror.run()
 
     async def _follow_replica(self, pod: Pod) -> None:
-        query = LogQuery(pod.namespace, pod.name, pod.log_container, follow=True, tail=TAIL)
-        while True:
-            try:
-                return await self._pump(query, self._add)
-            except KubeError as error:
-                self._report(str(error))
-                if not isinstance(error, ForbiddenError):
-                    return None
-                await asyncio.sleep(_RETRY_SECONDS)
+        def on_state(state: LinkState) -> None:
+            if state.status in ("forbidden", "live"):
+                self._report(state.detail)
 
-    async def _pump(self, query: LogQuery, take: Callable[[list[RawEntry]], None]) -> None:
-        last = ""
-        async for batch in follow_log(self._cluster, query):
-            entries = list(_group(batch, query.pod, last))
-            if entries:
-                last = entries[-1].continues or entries[-1].text
-                take(entries)
+        query = LogQuery(pod.namespace, pod.name, pod.log_container, follow=True, tail=TAIL)
+        try:
+            await _pump(follow_log(self._cluster, query, on_state, await_rights=True), pod.name, self._add)
+        except KubeError as error:
+            self._report(str(error))
 
     def _add(self, entries: list[RawEntry]) -> None:
         self.problem = ""
@@ -186,7 +179,15 @@ def in_order(entries: Iterable[RawEntry]) -> list[RawEntry]:
     return sorted(entries, key=lambda entry: entry.time or EPOCH)
 
 
-def _group(batch: list[tuple[datetime | None, str]], origin: str, last: str) -> Iterator[RawEntry]:
+async def _pump(batches: AsyncIterator[list[StampedLine]], origin: str, take: Listener) -> None:
+    last = ""
+    async for batch in batches:
+        if entries := list(_group(batch, origin, last)):
+            last = entries[-1].continues or entries[-1].text
+            take(entries)
+
+
+def _group(batch: list[StampedLine], origin: str, last: str) -> Iterator[RawEntry]:
     starts = [index for index, (_, line) in enumerate(batch) if index == 0 or zap.starts_entry(line)]
     for start, end in zip(starts, [*starts[1:], len(batch)], strict=False):
         time, first = batch[start]

@@ -16,7 +16,7 @@ from tftui.kube.pods import has_finished, restart_count
 from tftui.kube.resources import PODS
 from tftui.text.times import EPOCH
 
-LogLine = tuple[datetime | None, str]
+StampedLine = tuple[datetime | None, str]
 
 _LONGEST_STAMP = len("2006-01-02T15:04:05.999999999+07:00 ")
 _WRONG_CONTAINER = ("is not valid for pod", "container name must be specified")
@@ -29,7 +29,7 @@ async def follow_log(
     *,
     await_rights: bool = False,
     pacing: Pacing = DEFAULT_PACING,
-) -> AsyncGenerator[list[LogLine], None]:
+) -> AsyncGenerator[list[StampedLine], None]:
     """Batches of lines, never empty and not cleaned.
 
     With `query.follow`, this ends when the Pod is gone, replaced or finished, and `on_state` hears of
@@ -47,13 +47,13 @@ async def follow_log(
                 yield batch
 
 
-async def _read_once(cluster: Cluster, query: LogQuery) -> AsyncGenerator[list[LogLine], None]:
+async def _read_once(cluster: Cluster, query: LogQuery) -> AsyncGenerator[list[StampedLine], None]:
     async with aclosing(cluster.logs(query)) as batches:
         async for batch in batches:
             yield [_split(line) for line in batch]
 
 
-def _split(line: str) -> LogLine:
+def _split(line: str) -> StampedLine:
     space = line.find(" ", 0, _LONGEST_STAMP)
     if space < len("2006-01-02T15:04:05Z"):
         return None, line
@@ -77,7 +77,7 @@ class _Cursor:
         self._recent: deque[tuple[datetime, str]] = deque()
         self._since: datetime | None = None
         self._first: datetime | None = None
-        self._overlap: Counter[LogLine] = Counter()
+        self._overlap: Counter[StampedLine] = Counter()
         self._before_first = False
         self._notices: set[str] = set()
 
@@ -87,8 +87,8 @@ class _Cursor:
         self._overlap, self._before_first = Counter(self._recent), True
         return replace(query, since=max(self._since, query.since or EPOCH))
 
-    def advance(self, batch: list[str]) -> list[LogLine]:
-        fresh: list[LogLine] = []
+    def advance(self, batch: list[str]) -> list[StampedLine]:
+        fresh: list[StampedLine] = []
         for line in map(_split, batch):
             moment, text = line
             if moment is None:
@@ -138,7 +138,7 @@ class _Follower:
         self._cursor = _Cursor()
         self._restarts: int | None = None
 
-    async def lines(self) -> AsyncGenerator[list[LogLine], None]:
+    async def lines(self) -> AsyncGenerator[list[StampedLine], None]:
         uid = None
         while True:
             pod: Document = {}
@@ -190,7 +190,7 @@ class _Follower:
         except ForbiddenError:
             return {}
 
-    async def _attach(self, pod: Document) -> AsyncGenerator[list[LogLine], None]:
+    async def _attach(self, pod: Document) -> AsyncGenerator[list[StampedLine], None]:
         restarts = restart_count(pod, self._query.container)
         if self._query.tail == 0:
             # The newest line is read but not shown, to have a place to resume from.
@@ -217,7 +217,7 @@ class _Follower:
         """The tail limits what was written before we came. Nothing written since may be left out."""
         self._query = replace(self._query, tail=None)
 
-    async def _read(self, query: LogQuery) -> AsyncGenerator[list[LogLine], None]:
+    async def _read(self, query: LogQuery) -> AsyncGenerator[list[StampedLine], None]:
         async with aclosing(self._cluster.logs(self._cursor.reopen(query))) as batches:
             async for batch in batches:
                 yield self._cursor.advance(batch)
