@@ -33,7 +33,8 @@ def _favour_keys() -> None:
 
     def collect_from_now_on() -> None:
         gc.freeze()
-        gc.set_threshold(5000)
+        # A cancelled worker is an old cycle, which by default would lie for over ten minutes.
+        gc.set_threshold(5000, 2, 1)
         gc.enable()
 
     gc.disable()
