@@ -11,6 +11,7 @@ from tftui.controllers.parts import Plans, Runners
 from tftui.errors import TftuiError
 from tftui.fleet.engine import Engine
 from tftui.fleet.evidence.inspector import Inspector
+from tftui.fleet.watch.fleet import listening
 from tftui.kube.link import LinkState
 from tftui.model.evidence import LogLine, LogRequest, Pod, Run
 from tftui.model.stack import Phase, Ref, Stack
@@ -98,20 +99,20 @@ class Recorder:
 
     async def run(self) -> None:
         self._running = True
-        self._fleet.pod_listeners.append(self.notice)
-        self._fleet.listeners.append(self._objects_changed)
         self._catch_up(list(self._fleet.pods))
         # Any thread can find the history broken, also while nothing is being recorded.
         loop = asyncio.get_running_loop()
         self._history.on_problem(partial(loop.call_soon_threadsafe, self._show_history_problem))
         self._show_history_problem()
         try:
-            await asyncio.Event().wait()
+            with (
+                listening(self._fleet.pod_listeners, self.notice),
+                listening(self._fleet.listeners, self._objects_changed),
+            ):
+                await asyncio.Event().wait()
         finally:
             self._history.on_problem(None)
             self._running = False
-            self._fleet.pod_listeners.remove(self.notice)
-            self._fleet.listeners.remove(self._objects_changed)
             await self._tasks.stop()
 
     def _show_history_problem(self) -> None:
