@@ -55,7 +55,11 @@ def idle(rig):
 
 def live(rig):
     for count, compare in _fleets(rig, "Live"):
-        ours, theirs = (_live(rig, program, count) for program in (rig.tftui, rig.k9s))
+        programs = (rig.tftui, rig.k9s)
+        # In turns, as the speed of a shared machine drifts within a minute.
+        rounds = [[_busy(rig, program, count) for program in programs] for _ in range(1 if rig.quick else 3)]
+        compare("CPU at 100 updates a second, %", *map(median, zip(*rounds, strict=True)))
+        ours, theirs = (_answers(rig, program, count) for program in programs)
         for name in filter(RATIOS.__contains__, ours):
             compare(name, ours[name], theirs[name])
         name = "Status change to screen, slowest, ms"
@@ -89,17 +93,19 @@ def _launch(program, count):
     return {name: delay / 1000 for name, delay in zip(tests, delays, strict=True)}
 
 
-def _live(rig, program, count):
+def _busy(rig, program, count):
     with rig.loaded(program, count) as terminal:
-        busy = terminal.cpu_percent(lambda: rig.cluster.churn(4 if rig.quick else 10))
-        time.sleep(1)
+        return terminal.cpu_percent(lambda: rig.cluster.churn(4 if rig.quick else 10))
+
+
+def _answers(rig, program, count):
+    with rig.loaded(program, count) as terminal:
         program.show_table(terminal)
         terminal.press("g")
         time.sleep(1)
         changes = _status_delays(rig, terminal, 3 if rig.quick else 7)
         keys = _key_delays(program, terminal, 20 if rig.quick else 60)
     return {
-        "CPU at 100 updates a second, %": busy,
         "Key to screen, median, ms": median(keys),
         "Key to screen, p95, ms": p95(keys),
         "Status change to screen, ms": median(changes),
