@@ -29,7 +29,7 @@ async def scene_bench(scene, now):
             reference["uid"] = uids.get((reference.get("kind"), reference.get("name")), "")
         group, _, version = item["apiVersion"].rpartition("/")
         plural = re.sub("y$", "ie", item["kind"].lower()) + "s"
-        cluster.load(Resource(group, version, plural, item["kind"]), item)
+        cluster.load(Resource(group, version, plural, item["kind"], "namespace" in metadata), item)
         if item["kind"] == "Pod":
             log = scene.get(
                 "runner_log" if metadata["namespace"] == scene["namespace"] else "controller_log", ""

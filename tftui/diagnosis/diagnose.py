@@ -12,7 +12,13 @@ from tftui.diagnosis.match.ranking import Lead, corroborate, rank
 from tftui.diagnosis.reader import Reader
 from tftui.diagnosis.rulebook import BUILT_IN, Rulebook
 from tftui.diagnosis.rules.controller_phrases import LOCK_ID
-from tftui.diagnosis.status import status_finding, status_quote, status_source, waiting_findings
+from tftui.diagnosis.status import (
+    recurring_drift,
+    status_finding,
+    status_quote,
+    status_source,
+    waiting_findings,
+)
 from tftui.model.evidence import Evidence, Lock
 from tftui.model.finding import Finding, Severity
 from tftui.model.pods import pod_trouble
@@ -31,7 +37,7 @@ def diagnose(evidence: Evidence, rulebook: Rulebook = BUILT_IN) -> list[Finding]
             lead.finding for lead in _ranked(rulebook, [], Reader(rulebook).checks(evidence.observations))
         ]
     if stack.phase is Phase.READY and not (stack.flags or stack.observations or evidence.observations):
-        return []
+        return list(recurring_drift(rulebook, evidence, stack))
     reader = Reader(rulebook, stack.ref, evidence.inputs.providers if evidence.inputs else {})
     checks = (*stack.observations, *evidence.observations, *overdue_run(evidence, stack))
     stated, found = _stated(reader, evidence, stack), reader.checks(checks)
@@ -48,7 +54,9 @@ def diagnose(evidence: Evidence, rulebook: Rulebook = BUILT_IN) -> list[Finding]
             findings += change_findings(rulebook, evidence.last_good, evidence.inputs, stack.ref)
     causes = {finding.cause for finding in findings}
     findings += [
-        finding for finding in waiting_findings(rulebook, evidence, stack) if finding.cause not in causes
+        with_facts(rulebook, Lead(finding, Weight.HINT), checks, ())
+        for finding in waiting_findings(rulebook, evidence, stack)
+        if finding.cause not in causes
     ]
     findings.sort(key=lambda finding: (not rulebook[finding.cause].goes_first, URGENCY[finding.severity]))
     return [replace(finding, since=stack.since) for finding in findings]

@@ -14,6 +14,7 @@ from tftui.diagnosis.match.cause import URGENCY
 from tftui.diagnosis.reader import IN_DOUBT, Reader
 from tftui.diagnosis.rulebook import BUILT_IN, Rulebook
 from tftui.diagnosis.rules.controller_phrases import BESIDE_AN_ERROR
+from tftui.diagnosis.wording import build_finding
 from tftui.model.evidence import RunInputs
 from tftui.model.finding import Finding, Quote, Severity
 
@@ -43,10 +44,12 @@ def explain(
     if log.ending_has(BESIDE_AN_ERROR) or not any(each.severity is Severity.ERROR for each in findings):
         from tftui.diagnosis.standstills import standstill_findings
 
-        findings = standstill_findings(reader, redact(log.ending), findings)
-    if not findings:
-        findings = [lead.finding for lead in reader.complaint(redact(log.ending), log.passages, "log")]
-    findings = findings or _zombies(rulebook, log.ending)
+        ending = redact(log.ending)
+        findings = (
+            standstill_findings(reader, ending, findings)
+            or [lead.finding for lead in reader.complaint(ending, log.passages, "log")]
+            or _zombies(rulebook, ending)
+        )
     findings = list(map(without_a_cluster, findings))
     if _is_one_message(log):
         findings = [replace(each, summary=each.summary.removeprefix(f"{IN_DOUBT}: ")) for each in findings]
@@ -63,26 +66,20 @@ def _zombies(rulebook: Rulebook, lines: list[str]) -> list[Finding]:
     if count < _MANY_ZOMBIES:
         return []
     cause = rulebook["processes-exhausted"]
+    summary = f"{count} processes have ended and are not reaped. Each still holds a process ID."
+    finding = build_finding(cause, summary, ref=None, steps=cause.steps[:1])
     return [
-        Finding(
-            cause=cause.id,
-            severity=Severity.WARNING,
-            summary=f"{count} processes have ended and are not reaped. Each still holds a process ID.",
-            title="Zombie processes pile up",
-            brief="zombie processes",
-            next=cause.steps[:1],
-            signature=cause.id,
+        replace(
+            finding, severity=Severity.WARNING, title="Zombie processes pile up", brief="zombie processes"
         )
     ]
 
 
 def _is_one_message(log: LogFile) -> bool:
     """Then it was not seen on the way to anything: it is what the user asks about."""
-    if sum(bool(line.strip()) for line in log.ending) == 1:
-        return True
-    if len(log.passages) != 1 or log.passages[0].tone is not Tone.PLAIN:
-        return False
-    return sum(bool(line.strip()) for line in log.ending) <= len(log.passages[0].quoted)
+    lines = sum(bool(line.strip()) for line in log.ending)
+    is_one_passage = len(log.passages) == 1 and log.passages[0].tone is Tone.PLAIN
+    return lines == 1 or (is_one_passage and lines <= len(log.passages[0].quoted))
 
 
 def _inputs(log: LogFile) -> RunInputs:

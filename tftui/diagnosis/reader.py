@@ -89,10 +89,14 @@ class Reader(Struct, frozen=True):
     def _check(self, seen: Observation) -> list[Lead]:
         """The check's own cause, and any better one in the words that it quotes."""
         cause = self.rulebook[seen.cause]
-        quoted = self.text(seen.quote, seen.subject)
+        severity = Severity.WARNING if seen.warning else cause.severity
+        quoted = self.text(seen.quote, seen.subject, failed=seen.relays)
         quoted = [
             lead for lead in quoted if lead.weight > Weight.WRAPPER or (lead.diagnostic and cause.placeholder)
         ]
+        if seen.relays and quoted:
+            finding = replace(quoted[0].finding, severity=severity, summary=seen.text)
+            return [replace(quoted[0], finding=finding, checked=True)]
         said = subject(f"{seen.text}\n{seen.quote[:LONGEST_QUOTE]}")
         advice = advise(self.rulebook, cause, said)
         details = advice.details | details_in(cause.details, said)
@@ -107,7 +111,6 @@ class Reader(Struct, frozen=True):
             tips=() if seen.complete else advice.texts,
         )
         twin = next((lead.finding for lead in quoted if lead.finding.cause == cause.id), finding)
-        severity = Severity.WARNING if seen.warning else cause.severity
         commands = (*seen.commands, *finding.commands)
         finding = replace(finding, signature=twin.signature, severity=severity, commands=commands)
         better = [lead for lead in quoted if lead.weight > cause.weight and severity is Severity.ERROR]
@@ -158,7 +161,7 @@ class Reader(Struct, frozen=True):
             brief=in_brief(words, key),
         )
         finding = with_module_step(finding, passage, len(cause.team_steps) + len(advice.texts))
-        if searchable:
+        if searchable and any(map(str.isalpha, words.removeprefix("Error"))):
             finding = replace(
                 finding, links=(provider.search(words) if provider else search_anywhere(words),)
             )

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
+from tftui.diagnosis.logs.complaints import LONGEST_LINE
 from tftui.diagnosis.logs.statuses import Statement, statements
 from tftui.diagnosis.match.cause import Weight
 from tftui.diagnosis.match.phrases import mentions, subject
@@ -16,7 +17,6 @@ from tftui.diagnosis.rules.signs import RUN_ENDED, SIGNS, Sign
 from tftui.diagnosis.wording import LONGEST_QUOTE, build_finding
 from tftui.model.finding import Finding, Quote, Severity, Step
 
-_LONGEST_LINE = 1500
 _FLAGS = re.IGNORECASE | re.MULTILINE
 
 
@@ -37,7 +37,7 @@ def _shown(reader: Reader, lines: list[str], *, only_sure: bool) -> tuple[list[F
 
     Each line counts once, for the first sign that fits it. Of a cause's signs, the last one counts.
     """
-    said = statements(line[:_LONGEST_LINE] for line in lines)
+    said = statements(line[:LONGEST_LINE] for line in lines)
     starts = list(accumulate(len(each.said) + 1 for each in said))
     seen: dict[int, tuple[Sign, re.Match[str]]] = {}
     for sign, found in _signs_in("\n".join(each.said for each in said)):

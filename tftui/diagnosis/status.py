@@ -1,6 +1,7 @@
 """Findings that need only an object's status: it is blocked, drifted, suspended or waits for approval."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 from msgspec.structs import replace
 
@@ -12,11 +13,19 @@ from tftui.diagnosis.rulebook import Rulebook
 from tftui.diagnosis.wording import LONGEST_QUOTE, build_finding
 from tftui.model.evidence import Event, Evidence
 from tftui.model.finding import Finding, Quote, Severity, Step
-from tftui.model.stack import Phase, Stack
+from tftui.model.stack import Flag, Phase, Stack
 from tftui.terraform.diagnostics import meaningful_line
 from tftui.text.patterns import pattern
+from tftui.text.times import EPOCH
 
 _COUNT = r"(\d+) to (add|change|destroy)"
+_RECENT_DRIFT = timedelta(hours=1)
+_RECURRING = 3
+_END_THE_FIGHT = Step(
+    "Something else sets what differs, or the provider never settles on it. Stop that writer, write the "
+    "value as the service returns it, or add it to ignore_changes.",
+    "events",
+)
 _SIGNS = {"add": "+", "change": "~", "destroy": "-"}
 
 
@@ -59,6 +68,23 @@ def waiting_findings(rulebook: Rulebook, evidence: Evidence, stack: Stack) -> It
         yield status_finding(rulebook["drift-detected"], summary, stack, changes=changes)
     if stack.has(Phase.SUSPENDED):
         yield _suspended(rulebook["suspended"], stack, evidence.events)
+    if stack.phase is Phase.READY:
+        yield from recurring_drift(rulebook, evidence, stack)
+
+
+def recurring_drift(rulebook: Rulebook, evidence: Evidence, stack: Stack) -> Iterator[Finding]:
+    """An object that applies by itself is Ready again after each drift, however often that comes back."""
+    recent = [event for event in evidence.events if evidence.now - (event.time or EPOCH) < _RECENT_DRIFT]
+    drifts = [event for event in recent if event.reason == "DriftDetected"]
+    if stack.has(Flag.AUTO_APPLY) and (count := sum(event.count for event in drifts)) >= _RECURRING:
+        finding = build_finding(
+            rulebook["drift-detected"],
+            f"Drift keeps coming back: it was found {count} times, and is undone each time",
+            ref=stack.ref,
+            evidence=(Quote("DriftDetected event", drifts[-1].message[:LONGEST_QUOTE]),),
+            steps=(_END_THE_FIGHT,),
+        )
+        yield replace(finding, brief="drift keeps coming back")
 
 
 def _suspended(cause: Cause, stack: Stack, events: Sequence[Event]) -> Finding:

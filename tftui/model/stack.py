@@ -126,6 +126,8 @@ class Observation(Struct, frozen=True):
     """The limit that the next runner gets. It mends a kill at another limit."""
     complete: bool = False
     """Its steps replace the cause's general ones, which would only repeat them less exactly."""
+    relays: bool = False
+    """It passes on the error in `quote`. Its own cause stands only if no rule knows that error."""
 
 
 class Stack(Struct, frozen=True, kw_only=True, gc=False):

@@ -32,7 +32,10 @@ _READING_SECONDS = 10
 _CATCH_UP_POLLS = 20
 _LAST_LINES = 200
 _SEARCHED_FOR_GENERAL = 2000
-_MAY_BE_ERROR = re.compile(r'^[EF]\d{4} |^panic: |^unknown flag|^flag provided|"level": ?"error"|\tERROR\t')
+_MAY_BE_ERROR = re.compile(
+    r"^(?:[EF]\d{4} |panic: |fatal error: |unknown flag|flag provided|exec /|standard_init_linux)"
+    r'|"level": ?"error"|\tERROR\t'
+)
 _KLOG_HEAD = re.compile(r"^[EF]\d{4} [^\]]{0,100}+\] (?:\S++\.go:\d++: )?")
 
 

@@ -198,7 +198,11 @@ def install_health(title: str, install: Install | None, commands: Commands) -> O
     subject = f"{title} controller"
     if install is None:
         text = f"The {title} controller is not installed: its CRD exists, but no Deployment runs it"
-        return Observation(subject, False, text, "controller-down")
+        step = (
+            "If a HelmRelease or an Application should install it, read that one's status: its chart "
+            "version may not exist, or not render."
+        )
+        return Observation(subject, False, text, "controller-down", next=(step,))
     running = install.ready or any(
         pod.phase == "Running" and container.name == install.container and container.state in ("running", "")
         for pod in install.pods

@@ -147,7 +147,8 @@ class CrossplaneAdapter(RemoteRuns, Inventories, Plans, Locks, Fixes):
         cut_short = workspace.creating_since or (stack.since if stack.has(Phase.LOCKED) else None)
         own = provider.of_flavour(installs, workspace.flavour)
         since = cut_short or self.context.clock()
-        return [*provider.absence(installs, workspace.flavour), *provider.kills(own, since)]
+        kills = list(provider.kills(own, since)) or provider.short_timeout(own, stack.message)
+        return [*provider.absence(installs, workspace.flavour), *kills]
 
     async def doctor(self, stacks: Sequence[Stack], rulebook: "Rulebook") -> list[Observation]:
         workspaces = list(map(_workspace, stacks))

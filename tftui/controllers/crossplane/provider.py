@@ -8,10 +8,12 @@ from tftui.controllers.crossplane.kinds import FLAVOURS, OPENTOFU, TERRAFORM, Fl
 from tftui.kube.cluster import Document
 from tftui.model.evidence import Container, Install, Pod
 from tftui.model.stack import Observation
+from tftui.text.safe import one_line
 from tftui.text.times import parse_duration
 
 DEFAULT_TIMEOUT = timedelta(minutes=20)
 
+_SHORT_TIMEOUT = timedelta(minutes=1)
 _CONTAINER = "package-runtime"
 _MORE_MEMORY = (
     "Raise the provider's memory limit in its DeploymentRuntimeConfig, or lower --max-reconcile-rate: "
@@ -60,6 +62,16 @@ def absence(installs: Sequence[Install], flavour: Flavour) -> Iterator[Observati
         step = "See whether its Provider object is installed and healthy."
         commands = (("kubectl", "get", "providers.pkg.crossplane.io"),)
         yield Observation(flavour.provider, False, text, "controller-down", next=(step,), commands=commands)
+
+
+def short_timeout(installs: Sequence[Install], error: str) -> list[Observation]:
+    """A kill reads the same whatever its reason, but hardly an init ends within so short a time."""
+    install = next(iter(installs), None)
+    if "signal: killed" not in error or timeout_of(install) >= _SHORT_TIMEOUT:
+        return []
+    text = one_line(f"The provider kills each command at its --timeout of {flag_value(install, '--timeout')}")
+    step = f"{text}, so memory is hardly the reason: raise that in its DeploymentRuntimeConfig."
+    return [Observation(str(install), True, text, next=(step,), bears_on=("out-of-memory",))]
 
 
 def kills(installs: Sequence[Install], since: datetime | None) -> Iterator[Observation]:

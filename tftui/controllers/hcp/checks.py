@@ -26,6 +26,9 @@ _LOCAL_CAUSES = ("hcp-spec-invalid", "hcp-token-missing", "reference-missing", "
 """Failures that have nothing to do with the API."""
 _SELF_EXPLAINING = (*_LOCAL_CAUSES, "hcp-name-taken", "hcp-reference-missing", DELETION_BLOCKED)
 _SET_ADDRESS = "If the token is Terraform Enterprise's, set the Helm value operator.tfeAddress to its URL."
+_REMOTE_NAME = (
+    "See that spec.workspace.name is the name in HCP Terraform, and not that of a Workspace object."
+)
 _VALID_SWITCHES = ("", *GO_TRUE, *GO_FALSE)
 _TESTED_BY_DOCTOR = 10
 
@@ -137,7 +140,8 @@ class Checks:
             if explained := next((step for step in tested if step.ok is False), None):
                 return replace(seen, text=explained.text, cause=explained.cause)
             meaning = "a missing permission or entitlement, a wrong organization, or something that is gone"
-            return replace(seen, text=f"{seen.text}: {meaning}", cause="hcp-permission-missing")
+            steps = (_REMOTE_NAME,) if subject.spec.workspace.name else ()
+            return replace(seen, text=f"{seen.text}: {meaning}", cause="hcp-permission-missing", next=steps)
         return seen
 
     async def _token(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tftui.controllers.adapter import Context, Detail, Kind
 from tftui.controllers.common.checks import checked
+from tftui.controllers.common.install import install_health
 from tftui.controllers.common.lookups import Lookups
 from tftui.controllers.common.zap import ZapEntry
 from tftui.controllers.parts import (
@@ -20,15 +21,17 @@ from tftui.controllers.parts import (
     Runners,
     StateInCluster,
 )
-from tftui.controllers.runner_based import details, progress, runner_checks, summary
+from tftui.controllers.runner_based import details, progress, quiet_faults, runner_checks, summary
+from tftui.controllers.runner_based.branch_planner import failing_poll
 from tftui.controllers.runner_based.changes import STEERING, Changes
-from tftui.controllers.runner_based.dialects import DIALECTS, Dialect
+from tftui.controllers.runner_based.dialects import DIALECTS, FLUX, Dialect
 from tftui.controllers.runner_based.examination import Examiner
 from tftui.controllers.runner_based.fixes import repairs
 from tftui.controllers.runner_based.fixes.offers import RESTART_CONTROLLER, offered
 from tftui.controllers.runner_based.fixes.recovery import Recovery, rollout
 from tftui.controllers.runner_based.inventory import listed_outputs, listed_resources
 from tftui.controllers.runner_based.locks import failed_unlock, find_lock, state_secret
+from tftui.controllers.runner_based.passes import SKIPPING, last_pass
 from tftui.controllers.runner_based.plan_chunks import Copies
 from tftui.controllers.runner_based.proofs import Judge, reset_after_unlock
 from tftui.controllers.runner_based.stored_plans import find_plan, plan_among, planned_with
@@ -40,6 +43,7 @@ from tftui.controllers.runner_based.terraform_object import (
 )
 from tftui.controllers.runner_based.writes import proposals
 from tftui.controllers.runner_based.writes.draft import Draft
+from tftui.errors import TftuiError
 from tftui.kube.cluster import Document, Query
 from tftui.kube.documents import dig
 from tftui.kube.errors import ForbiddenError
@@ -59,6 +63,7 @@ if TYPE_CHECKING:
     from tftui.diagnosis.rulebook import Rulebook
 
 _NAME_LABEL = "app.kubernetes.io/name"
+_AT_REST = (Phase.READY, Phase.AWAITING_APPROVAL, Phase.DELETING)
 _AFTER_PLANNING = (
     "TFExecApplyFailed",
     "TerraformAppliedFail",
@@ -113,6 +118,8 @@ class RunnerBasedAdapter(Runners, Inventories, Plans, Locks, StateInCluster, Fix
         return summary.summarise(obj, pods, known, blocker, now)
 
     def changes_with_time(self, stack: Stack) -> bool:
+        if stack.is_healthy:
+            return any(condition.type == "Reconciling" for condition in stack.conditions)
         return stack.has(Phase.RUNNING) or stack.phase is Phase.UNKNOWN or stack.doubtful
 
     def is_news(self, stack: Stack, condition: Condition) -> bool:
@@ -139,6 +146,8 @@ class RunnerBasedAdapter(Runners, Inventories, Plans, Locks, StateInCluster, Fix
             with suppress(ForbiddenError):
                 pods = await self.runners(stack)
         found = await runner_checks.reachable(self.cluster, obj, pods or [], now)
+        if any(item.ok is False for item in found):
+            return await self._stopped_controller(obj) or await self._failed_download(obj) or found
         if not found and obj.stage == "Reconciliation in progress":
             identity = await runner_checks.identity(self._lookups, stack.ref.namespace, obj.service_account)
             found = [item for item in identity if item.cause == "runner-service-account-missing"]
@@ -147,7 +156,23 @@ class RunnerBasedAdapter(Runners, Inventories, Plans, Locks, StateInCluster, Fix
             return found
         stuck = await progress.standstill(self.cluster, self.log, obj, pods, now)
         # A controller that is down explains the standstill better.
-        return stuck if stuck and await self._examiner.controller_may_work(obj) else []
+        if not stuck or await self._examiner.controller_may_work(obj):
+            return stuck
+        return await self._stopped_controller(obj)
+
+    async def _stopped_controller(self, obj: TerraformObject) -> list[Observation]:
+        """Not finding a controller proves less, as it may run under other names."""
+        with suppress(TftuiError):
+            if install := await self.install(obj.ref.namespace):
+                health = install_health(self.title, install, self._lookups.commands)
+                return [] if health.ok else [await self.log.with_last_words(health)]
+        return []
+
+    async def _failed_download(self, obj: TerraformObject) -> list[Observation]:
+        with suppress(TftuiError):
+            if obj.status.reconciliation_failures:
+                return runner_checks.failed_download(self.log.about(obj.ref, await self.log.recent()))
+        return []
 
     @checked("controller log")
     async def _last_word_in_log(
@@ -156,7 +181,8 @@ class RunnerBasedAdapter(Runners, Inventories, Plans, Locks, StateInCluster, Fix
         entries = await self.log.recent()
         since = since or obj.ready.since or EPOCH
         lines = [line for line in self.log.about(obj.ref, entries) if (line.time or since) >= since]
-        if lines and progress.SKIPPING in lines[-1].text and not obj.status.reconciliation_failures:
+        has_failed = obj.status.reconciliation_failures or last_pass(lines, since).error
+        if lines and SKIPPING in lines[-1].text and not has_failed:
             return [summary.PASS_SKIPPED]
         return runner_checks.refusal_in_log(lines)
 
@@ -180,7 +206,7 @@ class RunnerBasedAdapter(Runners, Inventories, Plans, Locks, StateInCluster, Fix
         about = fields.get("Terraform")
         if about is None and str(dig(fields, "object", "apiVersion")).startswith(f"{group}/"):
             about = fields["object"]
-        if about is None and fields.get("controllerKind") == "Terraform":
+        if about is None and "Terraform" in (fields.get("controllerKind"), fields.get("reconciler kind")):
             about = fields
         if not isinstance(about, dict) or fields.get("controllerGroup", group) != group:
             return None
@@ -262,8 +288,14 @@ class RunnerBasedAdapter(Runners, Inventories, Plans, Locks, StateInCluster, Fix
     async def examine(self, stack: Stack) -> list[Observation]:
         obj = self._object(stack)
         found = await self._examiner.examine(obj, stack, await self._readable_runners(stack))
+        now = self.context.clock()
         if stack.phase is Phase.READY:
-            found += await progress.skipped_request(self.log, obj, self.context.clock())
+            found += await progress.skipped_request(self.log, obj, now)
+            found += quiet_faults.stale_lock(obj)
+        if stack.phase in _AT_REST and not stack.has(Phase.FAILED):
+            found += await quiet_faults.unreported_error(self.log, obj, now)
+        if stack.phase is Phase.READY and self.dialect is FLUX:
+            found += await failing_poll(self._lookups, self.install, obj.ref, now)
         return [
             await self.log.with_last_words(item) if item.cause == "controller-down" else item
             for item in found

@@ -55,6 +55,8 @@ class Examiner:
             found += await self._stuck_unlock(obj, stack)
         if stack.has(Phase.FAILED):
             found += await self._facts(obj, stack, pods)
+        elif stack.has(Phase.AWAITING_APPROVAL):
+            found += facts.waiting_destroy(obj)
         elif stack.phase is Phase.READY and not obj.spec.suspend:
             found += await facts.missed_revision(self._lookups, obj, self._clock())
         return found + await pending_load_balancers(self._lookups, stack.message)

@@ -109,6 +109,12 @@ def backend(obj: TerraformObject) -> list[Observation]:
     return [Observation(source, True, step, next=(step,), bears_on=_LOST_STATE)]
 
 
+def waiting_destroy(obj: TerraformObject) -> list[Observation]:
+    step = "spec.destroy is set, so approving this plan DESTROYS all that the object manages."
+    fact = Observation("spec.destroy", True, step, next=(step,), bears_on=("awaiting-approval",))
+    return [fact] if obj.spec.destroy and not obj.skips_destroys else []
+
+
 def changed_spec(obj: TerraformObject) -> list[Observation]:
     tried = obj.ready.generation or obj.status.observed_generation
     if obj.ready.status != "False" or obj.spec.suspend or not 0 < tried < obj.metadata.generation:

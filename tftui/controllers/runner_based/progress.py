@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from tftui.controllers.common.controller_log import ControllerLog
 from tftui.controllers.common.fields import mappings_at, text_at
 from tftui.controllers.common.pods import is_running
+from tftui.controllers.runner_based.passes import COMPLETED, SKIPPING, error_in, last_pass
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.errors import TftuiError
 from tftui.kube.cluster import Cluster, Document, LogQuery
@@ -19,7 +20,6 @@ from tftui.text.times import EPOCH, age, parse_time
 
 SLOW_START = timedelta(minutes=3)
 NO_PROGRESS = "no-progress"
-SKIPPING = "Skipping reconciliation"
 _SLOW_TURN = timedelta(minutes=10)
 """A controller has few workers, so an object may wait this long for its turn."""
 # A runner prints nothing while it plans, and a line every ten seconds while it applies.
@@ -46,6 +46,8 @@ _SKIPS_REQUESTS = (
     "a change to the spec or a shorter spec.interval starts a run."
 )
 _ANSWER_TIME = timedelta(minutes=1)
+_CLOCK_SKEW = timedelta(seconds=2)
+_STATUS_LAG = timedelta(seconds=15)
 
 
 def waiting_since(obj: TerraformObject) -> datetime | None:
@@ -83,9 +85,12 @@ async def standstill(
     if obj.stage in LONGEST_SILENCE:
         if pods is None:
             return []
-        if runner := next(filter(is_running, pods), None):
-            return await _silent_runner(cluster, obj, runner, now)
         text = f"{obj.stage} for {age(since, now)}, but its runner is gone"
+        if runner := next(filter(is_running, pods), None):
+            if now - since < _SLOW_TURN or not await _pass_is_over(log, obj, now):
+                return await _silent_runner(cluster, obj, runner, now)
+            text = f"{obj.stage} for {age(since, now)}, though the controller has ended that pass"
+            steps = (*steps[:-1], _NEVER_READY)
     elif now - since < _SLOW_TURN:
         return []
     elif obj.is_finishing:
@@ -103,6 +108,17 @@ async def standstill(
     return [
         Observation("controller log" if error else "status", False, one_line(text), NO_PROGRESS, error, steps)
     ]
+
+
+async def _pass_is_over(log: ControllerLog, obj: TerraformObject, now: datetime) -> bool:
+    """A runner that is kept for the next pass logs on, and looks busy."""
+    if obj.stage != "Initializing":
+        return False
+    try:
+        last = last_pass(log.about(obj.ref, await log.recent()), obj.ready.since)
+    except TftuiError:
+        return False
+    return last.completed and now - (last.time or now) > _STATUS_LAG
 
 
 async def _silent_runner(
@@ -137,8 +153,8 @@ async def _last_error(log: ControllerLog, obj: TerraformObject, since: datetime,
     # An object without a finalizer has never been taken up, and a whole fleet can be in that state.
     own: list[LogLine] = log.about(obj.ref, entries) if obj.ready.type or obj.metadata.finalizers else []
     errors = [line for line in own if line.level == "error" and (line.time or since) >= since]
-    last = [line.text for line in errors if line.time == errors[-1].time]
-    return "\n".join(last) or await log.general_error(now - _SLOW_TURN)
+    last = (line.text for line in errors if line.time == errors[-1].time)
+    return "\n".join(dict.fromkeys(map(error_in, last))) or await log.general_error(now - _SLOW_TURN)
 
 
 def left_behind(
@@ -152,7 +168,10 @@ def left_behind(
     for obj in ready:
         if obj.revision not in ("", revision):
             text = f"It is Ready at {obj.revision}, but {name} moved to {revision} {age(published, now)} ago"
-            step = "Reconcile it. If nothing happens, read the controller's log: its workers may all be busy."
+            step = (
+                "Reconcile it. If nothing happens, the controller's workers may all be busy, or it is a "
+                "release that skips runs inside the interval: re-plan, and upgrade it."
+            )
             yield Observation(str(obj.ref), False, one_line(text), NO_PROGRESS, next=(step,), warning=True)
 
 
@@ -164,11 +183,13 @@ async def skipped_request(log: ControllerLog, obj: TerraformObject, now: datetim
     if asked is None or any(run and run > asked - _ANSWER_TIME for run in runs):
         return []
     try:
-        lines = [line for line in log.about(obj.ref, await log.recent()) if (line.time or EPOCH) >= asked]
+        lines = log.about(obj.ref, await log.recent())
     except TftuiError:
         return []
+    # The request's time is from its sender's clock.
+    lines = [line for line in lines if (line.time or EPOCH) >= asked - _CLOCK_SKEW]
     skip = next((line for line in lines if SKIPPING in line.text), None)
-    ran = any("Reconciliation completed" in line.text for line in lines)
+    ran = any(COMPLETED in line.text for line in lines)
     if ran or skip is None or (skip.time or now) - asked > _ANSWER_TIME:
         return []
     text = f"The controller acknowledged the reconcile requested {age(asked, now)} ago, and skipped it"

@@ -9,6 +9,7 @@ from tftui.controllers.common.events import oldest_first, read_event
 from tftui.controllers.common.fields import mapping_at, mappings_at, number_at, text_at
 from tftui.controllers.common.install import flag_value
 from tftui.controllers.common.lookups import Lookups
+from tftui.controllers.runner_based.passes import error_in
 from tftui.controllers.runner_based.progress import SLOW_START, left_behind
 from tftui.controllers.runner_based.sources import fetch_source, source_name
 from tftui.controllers.runner_based.terraform_object import TerraformObject
@@ -260,10 +261,21 @@ async def failed_start(cluster: Cluster, obj: TerraformObject) -> list[Observati
     return []
 
 
+def failed_download(lines: Sequence[LogLine]) -> list[Observation]:
+    """The controller fetches the source before its first call, so a runner also waits in vain for that."""
+    last = next((line.text for line in reversed(lines) if line.text.startswith("ERROR")), "")
+    if "failed to download artifact" not in last:
+        return []
+    text = "The controller could not download the source on its last try, and is waiting for it again"
+    return [Observation("controller log", False, text, "source-fetch-failed", error_in(last))]
+
+
 def refusal_in_log(lines: Sequence[LogLine]) -> list[Observation]:
     """Flux reports a runner that cannot be created only in its log."""
-    last_error = next((line for line in reversed(lines) if line.text.startswith("ERROR")), None)
-    if last_error is None or not _RUNNER_REFUSED.search(last_error.text):
+    errors = [line.text for line in lines if line.text.startswith("ERROR")]
+    # The framework logs the same error again, under a title of its own.
+    if not any(_RUNNER_REFUSED.search(text) and error_in(text) in errors[-1] for text in errors[-2:]):
         return []
-    said = one_line(last_error.text.partition("error=")[2])
-    return [Observation("controller log", False, f"The runner cannot be created: {said}", quote=said)]
+    said = one_line(error_in(errors[-1]))
+    text = f"The runner cannot be created: {said}"
+    return [Observation("controller log", False, text, "controller-error", said, relays=True)]

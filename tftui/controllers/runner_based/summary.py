@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from tftui.controllers.common.changes import suspension
 from tftui.controllers.common.freezes import broken_freezes, read_freezes
 from tftui.controllers.runner_based.progress import LONGEST_SILENCE, NO_PROGRESS, SLOW_START, waiting_since
+from tftui.controllers.runner_based.quiet_faults import stale_reconciling
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.model.evidence import Pod
 from tftui.model.pods import pod_trouble
@@ -153,7 +154,7 @@ def _failure(obj: TerraformObject, pods: Sequence[Pod], blocker: Observation | N
     if obj.stage or not ready.type or blocker:
         trouble = next(filter(None, map(pod_trouble, pods)), blocker)
         if trouble and not trouble.ok:
-            reason = "NoProgress" if trouble.cause == NO_PROGRESS else "RunnerCannotRun"
+            reason = "NoProgress" if trouble.cause in (NO_PROGRESS, "controller-down") else "RunnerCannotRun"
             return Account(reason, trouble.text, trouble.subject, waiting_since(obj) or ready.since)
     if obj.condition("HealthCheck").status == "False" and not _health_check_is_old(obj):
         return _account(obj.condition("HealthCheck"))
@@ -377,9 +378,10 @@ def summarise(
         behind=_behind(obj, facts, freezes) if phase is Phase.SUSPENDED else None,
         observations=(
             *_troubles(obj, pods, blocker),
-            *armings,
             *_outdated_approval(obj),
+            *armings,
             *_caveats(obj),
+            *stale_reconciling(obj, pods, now),
             *_held_destroy(obj, facts),
             *broken_freezes(freezes, obj.spec.suspend),
         ),

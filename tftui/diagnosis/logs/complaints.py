@@ -7,8 +7,9 @@ from tftui.diagnosis.logs.passage import Passage, Tone
 from tftui.diagnosis.logs.records import read_record
 from tftui.text.patterns import pattern
 
+LONGEST_LINE = 1500
+"""How much of a line is searched when a text has no error."""
 _SHORT_PASTE = 6
-_LONGEST_LINE = 1500
 _ERROR_FIELD = r'(?:"err(?:or)?": ?"|\berr(?:or)?="?)(?!"|<?nil\b|null\b|none\b|false\b|0\b|EOF\b)\S'
 _FAILED = (
     r"(?i)(?<![\w./\"=-])(?<!\bno )(?<!\b0 )(?<!\bif )"
@@ -25,7 +26,7 @@ _TF_LOG = r"\[(?:TRACE|DEBUG|INFO)\]|\"@level\""
 
 def complaints(lines: list[str], passages: list[Passage]) -> Iterator[Passage]:
     """Those that no success follows, the last first. `passages` are what the scanner made of the text."""
-    lines = [line[:_LONGEST_LINE] for line in lines if line.strip()]
+    lines = [line[:LONGEST_LINE] for line in lines if line.strip()]
     short = len(lines) <= _SHORT_PASTE
     debug = any(pattern(_TF_LOG).search(line) for line in lines)
     # The scanner has left out values and warnings, which may say anything.

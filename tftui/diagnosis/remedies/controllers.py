@@ -172,7 +172,8 @@ REMEDIES = (
         "configuration-invalid",
         "desc = configuration is invalid",
         "This runner does not say what is invalid. Run `terraform validate` with the runner's Terraform "
-        "version, which may be older than yours; a newer controller shows the error.",
+        "version, which may be older than yours; a newer controller shows the error. If it is valid there, "
+        "it clashes with a file that the controller adds, as a second backend block does: remove that.",
     ),
     Tip(
         "unrecognised",
@@ -397,6 +398,13 @@ REMEDIES = (
         "tfc-agent | agents-of-",
         "An agent exits if its token or address is wrong, and after every run with TFC_AGENT_SINGLE, which "
         "suits a Job and not a Deployment.",
+        unless="createcontainerconfigerror",
+    ),
+    Tip(
+        "runner-crashed",
+        "couldn't find key * in secret *-agent-pool",
+        "The operator never restores a token that its Secret has lost. Rename that entry in spec.agentTokens "
+        "to get a new token.",
     ),
     Tip("controller-down", "xpkg.", "The package is not healthy: its ProviderRevision and its Pod say why."),
     Tip(

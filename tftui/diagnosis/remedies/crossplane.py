@@ -173,7 +173,8 @@ REMEDIES = (
         cannot write terraform configuration | cannot write .git-credentials | cannot write tfvars file
         """,
         "The provider must be able to write to /tf (or /tofu) and /tmp. Mount volumes there in its "
-        "DeploymentRuntimeConfig, with an fsGroup; XP_TF_DIR moves the first.",
+        "DeploymentRuntimeConfig, with an fsGroup; XP_TF_DIR moves the first. In the image they belong to "
+        "UID 2000, so a Pod that runs as another user, as on OpenShift, needs that.",
         unless="no space left",
     ),
     Remedy(
@@ -190,8 +191,8 @@ REMEDIES = (
     Tip(
         "out-of-memory",
         "signal: killed",
-        "The provider also kills a run at its --timeout (20m). Raise that or its memory limit in the "
-        "DeploymentRuntimeConfig, or lower --max-reconcile-rate.",
+        "The provider also kills a run at its --timeout (20m by default). Raise that or its memory limit "
+        "in the DeploymentRuntimeConfig, or lower --max-reconcile-rate.",
         within=CROSSPLANE,
     ),
     Tip(

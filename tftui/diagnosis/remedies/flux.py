@@ -12,6 +12,7 @@ REMEDIES = (
         "What was downloaded is not what source-controller announced. Once, that is a new revision "
         "arriving. If it lasts, a proxy or a mesh answers in its place: add .cluster.local to the "
         "controller's NO_PROXY.",
+        unless="doesn't match advertised ''",
     ),
     Remedy(
         "state-too-large",

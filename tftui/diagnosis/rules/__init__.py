@@ -5,6 +5,7 @@ from tftui.diagnosis.rules import (
     api,
     cloud,
     configuration,
+    controller,
     credentials,
     crossplane,
     hcp,
@@ -29,6 +30,7 @@ FAMILIES: dict[str, tuple[Cause, ...]] = {
     "Cloud credentials": credentials.CAUSES,
     "Configuration": configuration.CAUSES,
     "Network": network.CAUSES,
-    "Controllers and workflow": workflow.CAUSES,
+    "Controllers and sources": controller.CAUSES,
+    "Workflow": workflow.CAUSES,
     "Any provider's API": api.CAUSES,
 }

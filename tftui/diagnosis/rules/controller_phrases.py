@@ -7,6 +7,7 @@ PASS_SUCCEEDED = (
     r"|.{0,80}?(?:successfully reconcilied (?:agent pool|workspace|module|project)$"
     r"|[Rr]econciliation completed)"
 )
+OPERATOR_SUCCEEDED = "successfully reconcilied | successfully requested"
 _CROSSPLANE_STEP = (
     r"\b(?:(?:connect|observe|create|update|delete) failed: cannot "
     r"|cannot [\w .()]{1,30}? (?:Terraform|tofu) (?:configuration|workspace|module)\b)"

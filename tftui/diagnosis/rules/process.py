@@ -98,7 +98,8 @@ CAUSES = (
         (
             Step(
                 "If `ps` in the Pod shows <defunct> processes, set shareProcessNamespace: true on it (for "
-                "Crossplane, in the DeploymentRuntimeConfig) when no apply is running: that reaps them."
+                "Crossplane, in the DeploymentRuntimeConfig) when no apply is running: that reaps them. A "
+                "restart of the Pod clears them for a while."
             ),
             Step("Otherwise lower the parallelism and the runs at once, or raise the node's podPidsLimit."),
         ),
