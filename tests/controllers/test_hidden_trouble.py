@@ -150,3 +150,20 @@ async def test_approving_a_destroy_is_never_advised_without_saying_so():
     item = terraform("Plan generated", 5, "TerraformPlannedWithChanges", spec, plan={"pending": "plan-a1"})
     _, [finding] = await why(item)
     assert finding.cause == "awaiting-approval" and "DESTROYS" in finding.next[0].text
+
+
+@pytest.mark.parametrize(
+    ("ready_for", "applied", "first"),
+    [
+        (50, "main@b", "no-progress"),
+        (1, "main@b", "dependency-not-ready"),
+        (50, "main@a", "dependency-not-ready"),
+    ],
+    ids=["needless", "only just ready", "at an older revision"],
+)
+async def test_a_wait_for_a_dependency_that_is_ready(ready_for, applied, first):
+    needed = ready(minutes=ready_for, metadata={"name": "net"}, lastAppliedRevision=applied)
+    spec, message = {"dependsOn": [{"name": "net"}]}, "dependency 'shop/net' is not updated yet"
+    item = terraform(message, 55, "DependencyNotReady", spec, lastAttemptedRevision="main@b")
+    stack, findings = await why(item, needed)
+    assert (stack.phase, findings[0].cause) == ("blocked", first)

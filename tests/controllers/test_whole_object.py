@@ -257,6 +257,45 @@ async def test_a_run_that_stays_queued_is_told_without_a_token(minutes, mode, fo
     assert causes(findings) == found
 
 
+async def why_hcp(kind, minutes, *others, metadata=None, spec=None, **status):
+    written = [{"subresource": part, "time": at(minutes)} for part in ("", "status")]
+    metadata = {"managedFields": written, **(metadata or {})}
+    status |= {"workspaceID": "ws-1", "observedGeneration": 1}
+    item = document(
+        "app.terraform.io/v1alpha2", kind, "vpc", metadata=metadata, spec=spec or {}, status=status
+    )
+    return (await why(item, *others, install=controller("hcp-terraform-operator:2.12.0")))[1]
+
+
+@pytest.mark.parametrize(("minutes", "found"), [(150, ["no-progress"]), (90, [])])
+async def test_an_hcp_run_whose_status_never_moves(minutes, found):
+    findings = await why_hcp("Workspace", minutes, runStatus={"id": "run-1", "status": "applying"})
+    assert causes(findings) == found
+
+
+@pytest.mark.parametrize(
+    ("status", "minutes", "said"),
+    [
+        ("planned_and_finished", 30, "finalizer stays"),
+        ("plan_queued", 30, "still plan_queued"),
+        ("planned_and_finished", 2, ""),
+        ("applying", 30, ""),
+    ],
+)
+async def test_an_hcp_deletion_that_outlasts_its_destroy_run(status, minutes, said):
+    metadata = {"deletionTimestamp": at(60), "finalizers": ["module.app.terraform.io/finalizer"]}
+    run = {"id": "run-1", "status": status}
+    findings = await why_hcp("Module", minutes, metadata=metadata, destroyRunID="run-1", run=run)
+    assert [said in each.summary for each in findings] == [True] * bool(said)
+
+
+@pytest.mark.parametrize("made", [False, True])
+async def test_a_pool_whose_deployment_was_never_made(made):
+    agents = document("apps/v1", "Deployment", "agents-of-vpc", spec={}, status={"readyReplicas": 1})
+    findings = await why_hcp("AgentPool", 60, *[agents][:made], spec={"agentDeployment": {}})
+    assert causes(findings) == ([] if made else ["hcp-no-agents"])
+
+
 @needs_shared
 async def test_the_shared_reports_get_their_cause_and_their_fix():
     folder, wrong = SHARED / "faults/reports", {}

@@ -169,6 +169,11 @@ class Causes:
             roots = [
                 finding for finding in self.grouped() if stack.ref in (*finding.blocked, *finding.objects)
             ]
+        if own and own[0].severity is not Severity.INFO:
+            # That it waits is the lesser news.
+            roots = [
+                row for row in roots if row.severity is not Severity.INFO or stack.ref not in row.objects
+            ]
         told = {finding.cause for finding in roots}
         blocks = {row.signature: row.blocked for row in self.grouped() if stack.ref in row.objects}
         own = [structs.replace(finding, blocked=blocks.get(finding.signature, ())) for finding in own]

@@ -195,6 +195,36 @@ def test_a_provider_that_is_down_absent_or_was_killed(site):
     assert "OOMKilled" in site.run("why", "db").out
 
 
+@pytest.mark.parametrize(
+    ("minutes", "timeout", "told"), [(45, "20m", True), (15, "5m", False), (45, "1h", False)]
+)
+def test_a_first_apply_that_outlasts_the_timeout_is_told_of(site, minutes, timeout, told):
+    site.put(workspace(annotations={PENDING: ago(minutes)}), *provider(args=[f"--timeout={timeout}"]))
+    assert site.causes("db") == ["no-progress"] * told
+    assert ("no-progress" in site.run("why").out) == told
+
+
+def test_a_deletion_that_hangs_without_an_error_is_told_of(site):
+    site.put(workspace(deletionTimestamp=ago(45), finalizers=[FINALIZER]), *provider())
+    assert site.causes("db") == ["deletion-blocked"]
+
+
+@pytest.mark.parametrize(("synced", "found"), [(60, ["no-progress"]), (1, [])])
+def test_a_workspace_that_every_pass_creates_anew(site, synced, found):
+    annotations = {"crossplane.io/external-create-succeeded": ago(1)}
+    item = workspace(ready="False", synced={"lastTransitionTime": ago(synced)}, annotations=annotations)
+    item["status"]["conditions"][0]["reason"] = "Creating"
+    site.put(item, *provider())
+    assert site.causes("db") == found
+
+
+@pytest.mark.parametrize(("timeout", "told"), [("1s", True), ("20m", False)])
+def test_a_kill_is_set_against_a_very_short_timeout(site, timeout, told):
+    error = "connect failed: cannot initialize Terraform configuration: signal: killed"
+    site.put(workspace(error=error), *provider(args=[f"--timeout={timeout}"]))
+    assert ("hardly" in site.run("why", "db").out) == told
+
+
 def test_no_backend_is_said_only_where_all_the_code_can_be_seen(site):
     site.load(CONFIGS["tf.m.upbound.io"], config(backend=None))
     site.put(workspace())

@@ -41,6 +41,12 @@ class _Write(NamedTuple):
         return [key.removeprefix("f:") for key in mapping_at(self.owned, "f:spec") if key != "."]
 
 
+def last_spec_write(document: Document) -> datetime | None:
+    entries = mappings_at(document, "metadata", "managedFields")
+    times = (parse_time(entry.get("time")) for entry in entries if dig(entry, "fieldsV1", "f:spec"))
+    return max(filter(None, times), default=None)
+
+
 def _writes(document: Document) -> list[_Write]:
     """Oldest first, without a controller's own: adding its finalizer makes it own the spec's empty parts."""
     entries = mappings_at(document, "metadata", "managedFields")

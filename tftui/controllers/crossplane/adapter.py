@@ -5,6 +5,8 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from tftui.controllers.adapter import Context, Detail, Kind, WatchHost
 from tftui.controllers.common.checks import checked
 from tftui.controllers.common.events import list_events
@@ -12,7 +14,17 @@ from tftui.controllers.common.install import find_installs
 from tftui.controllers.common.locks import Lease
 from tftui.controllers.common.lookups import Lookups
 from tftui.controllers.common.metadata import read_metadata
-from tftui.controllers.crossplane import checks, details, kinds, locks, proofs, provider, summary, writes
+from tftui.controllers.crossplane import (
+    checks,
+    details,
+    kinds,
+    locks,
+    progress,
+    proofs,
+    provider,
+    summary,
+    writes,
+)
 from tftui.controllers.crossplane.backends import Backend, Config, backend_of
 from tftui.controllers.crossplane.provider_log import Command, ProviderLog, how_to_turn_on, logged_plan
 from tftui.controllers.crossplane.surroundings import Surroundings
@@ -60,9 +72,11 @@ class CrossplaneAdapter(RemoteRuns, Inventories, Plans, Locks, Fixes):
         else:
             self._with_remote_module.discard(workspace.ref)
         backend = self._surroundings.backend(workspace)
-        return summary.summarise(
-            workspace, backend, self._held(workspace, self._surroundings.held_lease(workspace, backend))
-        )
+        held = self._held(workspace, self._surroundings.held_lease(workspace, backend))
+        stack = summary.summarise(workspace, backend, held)
+        since = progress.waiting_since(workspace, stack)
+        is_late = since is not None and self.context.clock() - since > progress.SLOW_PASS
+        return replace(stack, doubtful=True) if is_late else stack
 
     def _held(self, workspace: Workspace, lease: Lease | None) -> summary.Held | None:
         if lease is None or lease.lock is None:
@@ -72,13 +86,13 @@ class CrossplaneAdapter(RemoteRuns, Inventories, Plans, Locks, Fixes):
         )
 
     def changes_with_time(self, stack: Stack) -> bool:
-        return stack.doubtful
+        return stack.doubtful or stack.phase is Phase.RUNNING
 
     async def observe(self, watch_host: WatchHost) -> None:
         await self._surroundings.observe(watch_host)
 
     async def verify(self, stack: Stack) -> None:
-        """Its state is locked, and only the provider's Pods tell a run from what a run left behind."""
+        """Only the provider's Pods tell a run that holds the state's lock from what a run left behind."""
         await self.installs()
 
     def forget(self, ref: Ref) -> None:
@@ -148,7 +162,10 @@ class CrossplaneAdapter(RemoteRuns, Inventories, Plans, Locks, Fixes):
         own = provider.of_flavour(installs, workspace.flavour)
         since = cut_short or self.context.clock()
         kills = list(provider.kills(own, since)) or provider.short_timeout(own, stack.message)
-        return [*provider.absence(installs, workspace.flavour), *kills]
+        troubles = [*provider.absence(installs, workspace.flavour), *kills]
+        if troubles or not any(install.ready for install in own):
+            return troubles
+        return progress.standstill(workspace, stack, provider.timeout_of(own[0]), self.context.clock())
 
     async def doctor(self, stacks: Sequence[Stack], rulebook: "Rulebook") -> list[Observation]:
         workspaces = list(map(_workspace, stacks))

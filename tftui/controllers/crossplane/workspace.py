@@ -1,6 +1,6 @@
 """A Workspace, decoded as far as its phase needs, and what its policies let a pass do."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ CREATE_PENDING = "crossplane.io/external-create-pending"
 FINALIZER = "finalizer.managedresource.crossplane.io"
 STUCK_CREATE = "cannot determine creation result"
 
+_ONE_CREATE = timedelta(minutes=5)
 _CREATE_ENDS = ("crossplane.io/external-create-succeeded", "crossplane.io/external-create-failed")
 _NO_CONDITION = Condition("", "")
 
@@ -161,6 +162,14 @@ class Workspace:
             return None
         ended = max(parse_time(annotations.get(key)) or EPOCH for key in _CREATE_ENDS)
         return began if began > ended else None
+
+    @property
+    def is_created_again(self) -> bool:
+        """It had a first apply long after the last one went well, and is still not Available."""
+        created = parse_time(self.metadata.annotations.get(_CREATE_ENDS[0]))
+        is_creating = self.ready.reason == "Creating" and self.synced.status == "True"
+        began = max(self.ready.since or EPOCH, self.synced.since or EPOCH)
+        return is_creating and began > EPOCH and (created or EPOCH) - began > _ONE_CREATE
 
     @property
     def is_stuck_creating(self) -> bool:

@@ -17,7 +17,7 @@ from tftui.controllers.common.zap import ZapEntry
 from tftui.controllers.hcp import details, kinds, operator, progress, proposals, summary
 from tftui.controllers.hcp import operator_log as passes
 from tftui.controllers.hcp.access import NO_USABLE_TOKEN, Access
-from tftui.controllers.hcp.agents import agent_pod, idle_agents
+from tftui.controllers.hcp.agents import agent_pod, idle_agents, missing_agents
 from tftui.controllers.hcp.checks import Checks
 from tftui.controllers.hcp.deletion import explain_deletion
 from tftui.controllers.hcp.helm import describe_values
@@ -235,7 +235,7 @@ class HcpAdapter(
             stalled = stack.has(Flag.STALLED)
             silent = stalled or stack.phase is Phase.UNKNOWN
             found = await self._checks.of_object(subject, stalled=stalled, silent=silent)
-            remote = None
+            remote = run = None
             try:
                 remote = await self._remote(subject)
                 if subject.has_runs and (run := await remote.current_run()):
@@ -252,10 +252,12 @@ class HcpAdapter(
             ]
             if not any(seen.ok is False and seen.cause != "hcp-operator-suspect" for seen in found):
                 found += await progress.standstill(self.log, subject, stack, found, now)
+                found += progress.unmoved_status(subject, stack, run, now)
                 found += await idle_agents(subject, remote, now)
+                found += await missing_agents(self.cluster, subject, now) if stack.is_healthy else []
             failure = self._seen.failure(subject, now)
             if deleted and (subject.paused or failure or now - deleted > summary.GRACE_PERIOD):
-                found.append(await explain_deletion(subject, failure, remote))
+                found.append(await explain_deletion(subject, failure, remote, now))
             return found
 
     async def doctor(self, stacks: Sequence[Stack], rulebook: "Rulebook") -> list[Observation]:

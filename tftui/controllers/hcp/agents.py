@@ -13,15 +13,16 @@ from tftui.controllers.hcp.remote import Remote
 from tftui.errors import TftuiError
 from tftui.hcp.records import Record
 from tftui.kube.cluster import Cluster, Query
-from tftui.kube.documents import list_documents
+from tftui.kube.documents import find, list_documents
 from tftui.kube.errors import ForbiddenError
-from tftui.kube.resources import PODS
+from tftui.kube.resources import DEPLOYMENTS, PODS
 from tftui.model.evidence import Pod
 from tftui.model.stack import Observation
 from tftui.text.plurals import plural
 from tftui.text.times import age, parse_time
 
 _POD_NAME = re.compile(r"[a-z0-9][a-z0-9.-]*")
+_SLOW_START = timedelta(minutes=10)
 _LONG_SCALED_UP = timedelta(hours=1)
 _COUNTS_ONLY_ACTIVE_RUNS = (2, 12)
 
@@ -59,6 +60,19 @@ def scaled_up_since(subject: HcpObject, now: datetime) -> datetime | None:
         return None
     since = parse_time(scaled.last_scaling_event) or parse_time(subject.metadata.creation_timestamp)
     return since if since and now - since > _LONG_SCALED_UP else None
+
+
+async def missing_agents(cluster: Cluster, subject: HcpObject, now: datetime) -> list[Observation]:
+    namespace, name = subject.ref.namespace, kinds.AGENT_DEPLOYMENT_PREFIX + subject.ref.name
+    since = subject.edited or parse_time(subject.metadata.creation_timestamp)
+    if subject.spec.agent_deployment is None or now - (since or now) < _SLOW_START:
+        return []
+    with suppress(ForbiddenError):
+        if not await find(cluster, DEPLOYMENTS, namespace, name):
+            text = f"spec.agentDeployment is set, but Deployment {namespace}/{name} does not exist"
+            step = "See that the operator may create it, and upgrade one that is older than that field."
+            return [Observation("agents", False, text, "hcp-no-agents", next=(step,), warning=True)]
+    return []
 
 
 async def idle_agents(subject: HcpObject, remote: Remote | None, now: datetime) -> list[Observation]:

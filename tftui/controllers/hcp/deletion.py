@@ -1,6 +1,7 @@
 """What keeps an object from being deleted, and what is left behind if its finalizer is taken away."""
 
 from contextlib import suppress
+from datetime import datetime, timedelta
 
 from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.objects import HcpObject
@@ -10,6 +11,7 @@ from tftui.hcp.errors import HcpError
 from tftui.hcp.runs import Stage, run_stage, stage_of
 from tftui.model.stack import Observation
 from tftui.text.safe import one_line
+from tftui.text.times import parse_time
 
 _BY_CAUSE = {
     "hcp-spec-invalid": (
@@ -21,6 +23,7 @@ _BY_CAUSE = {
         "Restore the token Secret: the operator needs it even to retain.",
     ),
 }
+_SLOW_STEP = timedelta(minutes=10)
 _GOING_WELL = (Stage.QUEUED, Stage.RUNNING, Stage.DONE)
 _AFTER_FAILED_DESTROY = "Destroy the resources in HCP Terraform or leave them behind, then unstick it."
 _REMOTE_NOUNS = {
@@ -32,7 +35,9 @@ _REMOTE_NOUNS = {
 }
 
 
-async def explain_deletion(subject: HcpObject, failure: Pass | None, remote: Remote | None) -> Observation:
+async def explain_deletion(
+    subject: HcpObject, failure: Pass | None, remote: Remote | None, now: datetime
+) -> Observation:
     known = _from_cluster(subject, failure)
     run_id, status = one_line(subject.status.destroy_run_id), subject.destroy_run_status
     stage = stage_of(status) if status else None
@@ -44,11 +49,17 @@ async def explain_deletion(subject: HcpObject, failure: Pass | None, remote: Rem
         elif remote and subject.has_workspace and subject.deletion_policy == "soft" and not known:
             known = _soft_wait((await remote.workspace()).count("resource-count"))
     if stage and not known:
-        if stage in _GOING_WELL and not failure:
+        deleted = parse_time(subject.metadata.deletion_timestamp) or now
+        # Only the status has a time, so it must be what tells of this stage.
+        is_late = (
+            status == subject.destroy_run_status
+            and now - max(deleted, subject.status_changed or deleted) > _SLOW_STEP
+        )
+        if stage in _GOING_WELL and not failure and not (is_late and stage is not Stage.RUNNING):
             return Observation(
                 "deletion", True, f"The deletion is under way: destroy run {run_id} is {status}"
             )
-        known = _held_by_run(run_id, status, stage)
+        known = None if failure and stage in _GOING_WELL else _held_by_run(run_id, status, stage)
     return blocked_by(subject, failure, known)
 
 
@@ -88,6 +99,14 @@ def _held_by_run(run_id: str, status: str, stage: Stage) -> tuple[str, str] | No
         return f"destroy run {run_id} waits for approval", "Review the destroy plan, then approve it."
     if stage in (Stage.FAILED, Stage.STOPPED):
         return f"destroy run {run_id} ended as {status}, and is never retried", _AFTER_FAILED_DESTROY
+    if stage is Stage.DONE:
+        step = (
+            "Remove the finalizer with unstick, and upgrade the operator: early releases wait for `applied`."
+        )
+        return f"destroy run {run_id} has ended as {status}, but the finalizer stays", step
+    if stage is Stage.QUEUED:
+        step = "It waits for an earlier run, a lock on the workspace, or an agent: see the workspace's runs."
+        return f"destroy run {run_id} is still {status}", step
     return None
 
 

@@ -38,6 +38,10 @@ class Named(Struct, frozen=True, gc=False):
     name: str = ""
 
 
+class _Present(Struct, frozen=True, gc=False):
+    """A mapping whose fields do not matter here."""
+
+
 class Tracked(Struct, frozen=True, gc=False):
     """A run or a configuration version, as the operator last saw it."""
 
@@ -73,6 +77,7 @@ class Spec(Struct, frozen=True, rename="camel", gc=False):
     agent_pool: Named = Named()
     project: Named = Named()
     workspace: Named = Named()
+    agent_deployment: _Present | None = None
     autoscaling: _Autoscaling | None = None
 
 

@@ -7,11 +7,14 @@ from datetime import UTC, datetime, timedelta
 from tftui.controllers.common.controller_log import ControllerLog
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.errors import TftuiError
+from tftui.hcp.records import Record
+from tftui.hcp.runs import Stage, run_stage
 from tftui.model.stack import Flag, Observation, Phase, Stack
 from tftui.text.safe import one_line
 from tftui.text.times import age, parse_time
 
 _SLOW_QUEUE = timedelta(minutes=10)
+_LONG_RUN = timedelta(hours=2)
 _QUEUES = ("pending", "queuing", "plan_queued", "queuing_apply", "apply_queued")
 
 
@@ -43,6 +46,23 @@ def _no_agent(subject: HcpObject, waiting: str, *, warning: bool = False) -> Obs
         f"{waiting}: no agent of pool {subject.spec.agent_pool.name or subject.spec.agent_pool.id} takes it"
     )
     return Observation("status", False, one_line(text), "hcp-no-agents", warning=warning)
+
+
+def is_overlong(since: datetime | None, now: datetime) -> bool:
+    return now - (since or now) > _LONG_RUN
+
+
+def unmoved_status(subject: HcpObject, stack: Stack, run: Record | None, now: datetime) -> list[Observation]:
+    """`run` is the current one, if the API can be asked. A long run that it shows at work is not stuck."""
+    is_explained = subject.run.status in _QUEUES or (run and run_stage(run) is Stage.RUNNING)
+    if is_explained or stack.phase is not Phase.RUNNING or not is_overlong(stack.since, now):
+        return []
+    text = one_line(f"{stack.message}, and its status has not moved for {age(stack.since, now)}")
+    step = (
+        "See the run in HCP Terraform. If it has ended there, the operator has stopped following it: read "
+        "its log, and restart or upgrade it."
+    )
+    return [Observation("status", False, text, "no-progress", next=(step,), warning=True)]
 
 
 async def standstill(

@@ -17,7 +17,7 @@ from tftui.controllers.hcp.deletion import blocked_by
 from tftui.controllers.hcp.objects import HcpObject
 from tftui.controllers.hcp.operator_log import DELETION_BLOCKED, LOG, UNAUTHORIZED, Pass
 from tftui.controllers.hcp.operator_state import OperatorState, Replicas
-from tftui.controllers.hcp.progress import overdue_plan, overdue_since
+from tftui.controllers.hcp.progress import is_overlong, overdue_plan, overdue_since
 from tftui.hcp.runs import Stage, stage_of
 from tftui.kube.documents import decode
 from tftui.model.evidence import Lock, Pod
@@ -112,7 +112,8 @@ def summarise(
         freezes=freezes,
         suspended_by=who,
         behind=behind,
-        doubtful=bool(subject.is_queued or overdue_since(subject, now) or scaled_up_since(subject, now)),
+        doubtful=bool(subject.is_queued or overdue_since(subject, now) or scaled_up_since(subject, now))
+        or (phase is Phase.RUNNING and is_overlong(shown.since, now)),
         observations=(
             *work.observations,
             *overdue_plan(subject, now),

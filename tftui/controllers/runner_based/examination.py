@@ -10,6 +10,7 @@ from tftui.controllers.common.lookups import Lookups
 from tftui.controllers.runner_based import deletion, facts, runner_checks
 from tftui.controllers.runner_based.dialects import Dialect
 from tftui.controllers.runner_based.locks import FindInstall, failed_unlock, find_lock
+from tftui.controllers.runner_based.progress import needless_wait
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.errors import TftuiError
 from tftui.model.evidence import Install, Pod
@@ -55,6 +56,10 @@ class Examiner:
             found += await self._stuck_unlock(obj, stack)
         if stack.has(Phase.FAILED):
             found += await self._facts(obj, stack, pods)
+        elif stack.phase is Phase.BLOCKED:
+            # Its status says what it waits for, so a dependency that may not be read is no gap.
+            with suppress(TftuiError):
+                found += await needless_wait(self._cluster, obj, self._clock())
         elif stack.has(Phase.AWAITING_APPROVAL):
             found += facts.waiting_destroy(obj)
         elif stack.phase is Phase.READY and not obj.spec.suspend:

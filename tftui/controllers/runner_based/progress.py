@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+import msgspec
+
+from tftui.controllers.common.changes import last_spec_write
 from tftui.controllers.common.controller_log import ControllerLog
-from tftui.controllers.common.fields import mappings_at, text_at
+from tftui.controllers.common.fields import text_at
 from tftui.controllers.common.pods import is_running
 from tftui.controllers.runner_based.passes import COMPLETED, SKIPPING, error_in, last_pass
 from tftui.controllers.runner_based.terraform_object import TerraformObject
 from tftui.errors import TftuiError
 from tftui.kube.cluster import Cluster, Document, LogQuery
-from tftui.kube.documents import dig
+from tftui.kube.documents import find
 from tftui.kube.logs import follow_log
 from tftui.model.evidence import LogLine, Pod
 from tftui.model.stack import Observation
@@ -62,14 +65,8 @@ def waiting_since(obj: TerraformObject) -> datetime | None:
         return parse_time(obj.metadata.creation_timestamp)
     approved = bool(obj.pending) and obj.approved and obj.ready.status != "False"
     unseen = obj.ready.status == "True" and 0 < obj.status.observed_generation < obj.metadata.generation
-    written = last_spec_write(obj) if approved or unseen else None
+    written = last_spec_write(obj.document) if approved or unseen else None
     return written and max(written, obj.ready.since or EPOCH)
-
-
-def last_spec_write(obj: TerraformObject) -> datetime | None:
-    entries = mappings_at(obj.document, "metadata", "managedFields")
-    times = (parse_time(entry.get("time")) for entry in entries if dig(entry, "fieldsV1", "f:spec"))
-    return max(filter(None, times), default=None)
 
 
 async def standstill(
@@ -173,6 +170,24 @@ def left_behind(
                 "release that skips runs inside the interval: re-plan, and upgrade it."
             )
             yield Observation(str(obj.ref), False, one_line(text), NO_PROGRESS, next=(step,), warning=True)
+
+
+async def needless_wait(cluster: Cluster, obj: TerraformObject, now: datetime) -> list[Observation]:
+    """Its dependencies have become what it waits for, and it has not looked again."""
+    if not obj.dependencies or obj.spec.suspend or now - (obj.ready.since or now) < _SLOW_TURN:
+        return []
+    for ref in obj.dependencies:
+        found = await find(cluster, obj.dialect.resource, ref.namespace, ref.name)
+        if found is None:
+            return []
+        needed = TerraformObject(obj.dialect, msgspec.json.encode(found))
+        settled = needed.ready.status == "True" and now - (needed.ready.since or now) > SLOW_START
+        is_behind = "not updated" in obj.ready.message and needed.status.last_applied_revision != obj.revision
+        if not settled or is_behind or needed.metadata.deletion_timestamp or needed.pending:
+            return []
+    text = f"It has waited for {age(obj.ready.since, now)}, though all that it depends on is Ready"
+    step = "Reconcile it. If this returns, lower spec.retryInterval, or upgrade the controller."
+    return [Observation("status", False, text, NO_PROGRESS, obj.ready.message, (step,), warning=True)]
 
 
 async def skipped_request(log: ControllerLog, obj: TerraformObject, now: datetime) -> list[Observation]:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
 
+from tftui.controllers.common.changes import last_spec_write
 from tftui.controllers.common.digests import digest_by_copy, whole_digest
 from tftui.controllers.common.events import list_events
 from tftui.controllers.common.fields import text_at
 from tftui.controllers.runner_based.plan_chunks import Copies, Copy, IncompletePlanError
-from tftui.controllers.runner_based.progress import last_spec_write
 from tftui.controllers.runner_based.runner_checks import runner_events
 from tftui.controllers.runner_based.sources import fetch_source, source_name
 from tftui.controllers.runner_based.terraform_object import TerraformObject
@@ -165,7 +165,7 @@ async def _why_outdated(stored: Copies, obj: TerraformObject, in_flight: bool) -
 
 async def _spec_changed_during_run(cluster: Cluster, obj: TerraformObject) -> bool:
     """Such a plan is of the old spec, yet carries the new generation. Only the times give it away."""
-    written, planned_at = last_spec_write(obj), obj.planned_at
+    written, planned_at = last_spec_write(obj.document), obj.planned_at
     if obj.metadata.generation == 1 or not (written and planned_at and written <= planned_at):
         return False
     with suppress(ForbiddenError):

@@ -405,7 +405,7 @@ REMEDIES = (
     ),
     Remedy(
         "cloud-resource-missing",
-        "unable to assume the service linked role",
+        "unable to assume the service linked role | must enable a service-linked role",
         "The account lacks that service-linked role: create it with aws_iam_service_linked_role. The "
         "first try often makes it, so try again.",
     ),

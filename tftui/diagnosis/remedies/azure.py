@@ -131,7 +131,7 @@ REMEDIES = (
     ),
     Tip(
         "cloud-permission-denied",
-        "permission on key vault | forbiddenbyrbac",
+        "permission on key vault | forbiddenbyrbac | keyvault.baseclient",
         "Give the identity a Key Vault data role or access policy, whichever the vault uses, and make its "
         "secrets and keys depend on that. A new assignment takes minutes to work.",
     ),

@@ -184,10 +184,10 @@ REMEDIES = (
     ),
     Tip(
         "variable-missing",
-        "no value for required variable | is not set",
+        "no value for required variable | is not set | was required but not supplied",
         "In a controller, a value comes from spec.vars, varsFrom (see varsKeys) or tfVarsFiles, or from the "
-        "workspace's variables. The runner does not take TF_VAR_ from its environment, "
-        "and valueFrom in spec.vars has no effect.",
+        "workspace's variables. The runner does not take TF_VAR_ from its environment, and neither valueFrom "
+        "in spec.vars nor readInputsFromSecrets sets a variable.",
         within="[kind flux] | [kind argocd] | error running plan",
     ),
     Tip(

@@ -296,6 +296,7 @@ CAUSES = (
         (
             Step("Enable the service or feature that the message names."),
             Step("Wait a few minutes, then try again.", "reconcile"),
+            Step("If your code asks for no such thing, the provider does: pin its last version that worked."),
         ),
         (
             Rule("""
@@ -305,6 +306,7 @@ CAUSES = (
             Rule("""
                 subscriptionnotregisteredforfeature | featurenotregistered
                 preview feature * not registered | feature * is not enabled for
+                feature microsoft.* is not enabled
                 """),
         ),
     ),
