@@ -56,11 +56,12 @@ async def test_a_left_over_lock_condition_is_no_reason_to_unlock():
     [
         ("the gears are stuck", "", ["controller-error"]),
         (FORBIDDEN, "", ["kube-rbac-forbidden"]),
+        ("error acquiring the state lock", "", ["state-locked"]),
         ("the gears are stuck", line(4, STARTED) + line(4, "Skipping reconciliation"), ["controller-error"]),
         ("the gears are stuck", line(4, STARTED) + line(3, COMPLETED), []),
         ("the object has been modified; please apply your changes", "", []),
     ],
-    ids=["unknown", "known", "skipped since", "mended since", "lost race"],
+    ids=["unknown", "known", "only wrapped", "skipped since", "mended since", "lost race"],
 )
 async def test_a_failed_pass_behind_a_ready_status_is_a_warning(error, afterwards, found):
     log = line(5, STARTED) + line(5, "Reconciler error", error) + afterwards

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.diagnosis import causes
+from tests.support.diagnosis import ago, causes
 from tests.support.diagnosis import stack as listed
 from tests.support.diagnosis import why as diagnosed
 from tests.support.scenes import verdict
@@ -314,3 +314,16 @@ async def test_the_shared_reports_get_their_cause_and_their_fix():
         if not (right and helps):
             wrong[name] = (findings[0].cause, phase, helps)
     assert wrong == {}
+
+
+async def test_an_operator_that_may_not_list_a_kind_is_one_finding_without_its_source_line():
+    denial = (
+        "E0101 11:59:32.214077       1 reflector.go:140] k8s.io/client-go/tools/cache/reflector.go:169: "
+        'failed to list *v1.Deployment: deployments.apps is forbidden: User "system:serviceaccount:system:c" '
+        'cannot list resource "deployments" in API group "apps" at the cluster scope'
+    )
+    metadata = {"creationTimestamp": at(60), "generation": 1}
+    pool = document("app.terraform.io/v1alpha2", "AgentPool", "vpc", metadata=metadata, spec={})
+    log = denial.replace("0101 11:59:32", f"{ago(1):%m%d %H:%M:%S}")
+    _, [finding] = await why(pool, install=controller("hcp-terraform-operator:2.12.0"), controller_log=log)
+    assert finding.cause == "kube-rbac-forbidden" and "reflector" not in finding.summary

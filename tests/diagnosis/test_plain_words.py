@@ -64,6 +64,10 @@ def test_nothing_is_said_to_exist_on_a_stray_word(text):
     assert causes(explained(error(f"creating till: {text}"))) == ["unrecognised"]
 
 
+def test_an_error_without_words_gets_no_search_link():
+    assert [finding.links for finding in explained("Error:\n")] == [()]
+
+
 def test_plain_words_count_only_in_an_error():
     assert explained("The drawer is not empty, and must be counted.\n") == []
 
@@ -82,6 +86,20 @@ def test_an_objects_own_message_is_left_to_its_logs():
             described("observe failed: cannot diff (i.e. plan) tofu configuration: missing newline after it"),
             "configuration-invalid",
             "literal blocks",
+        ),
+        (
+            error("open /run/tokens/azure-identity-token: no such file or directory"),
+            "credentials-missing",
+            "label",
+        ),
+        (error("No tokens were found: log-in with az login"), "credentials-missing", "credentials"),
+        (error("409 - Conflict: Duplicate record"), "resource-already-exists", "whose"),
+        (error('BadRequest: "Feature Microsoft.Till/Drawers is not enabled"'), "cloud-api-disabled", "pin"),
+        (error("you must enable a service-linked role"), "cloud-resource-missing", "create it"),
+        (
+            error("failed to verify artifact: 'ab' doesn't match advertised ''"),
+            "controller-crd-mismatch",
+            "older",
         ),
         ("vpc   False   unable to count the till   3m", "unrecognised", "Read the message"),
         ("Warning  ReconcileModule  3s  ModuleController  Failed to get it", "unrecognised", "its log"),

@@ -15,6 +15,12 @@ from tftui.text.times import parse_time
 from tftui.workbench import Workbench
 
 _TIME = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)")
+_KLOG_DAY = re.compile(r"^[IWEF](\d\d)(\d\d)")
+
+
+def _time_of(line, now):
+    found = _TIME.search(_KLOG_DAY.sub(rf"{now.year}-\1-\2", line[:80]))
+    return found and parse_time("{}-{}-{}T{}Z".format(*found.groups()))
 
 
 @asynccontextmanager
@@ -36,11 +42,7 @@ async def scene_bench(scene, now):
             )
             at = now
             for line in log.splitlines():
-                at = (
-                    parse_time("{}-{}-{}T{}Z".format(*found.groups()))
-                    if (found := _TIME.search(line[:80]))
-                    else at
-                )
+                at = _time_of(line, now) or at
                 cluster.write_log(
                     metadata["namespace"], metadata["name"], item["spec"]["containers"][0]["name"], line, at
                 )

@@ -22,7 +22,7 @@ from tftui.diagnosis.status import (
 from tftui.model.evidence import Evidence, Lock
 from tftui.model.finding import Finding, Severity
 from tftui.model.pods import pod_trouble
-from tftui.model.stack import FAILURE_COUNT, Phase, Stack
+from tftui.model.stack import FAILURE_COUNT, Observation, Phase, Stack
 from tftui.terraform.diagnostics import meaningful_line
 from tftui.text.patterns import pattern
 
@@ -41,6 +41,8 @@ def diagnose(evidence: Evidence, rulebook: Rulebook = BUILT_IN) -> list[Finding]
     reader = Reader(rulebook, stack.ref, evidence.inputs.providers if evidence.inputs else {})
     checks = (*stack.observations, *evidence.observations, *overdue_run(evidence, stack))
     stated, found = _stated(reader, evidence, stack), reader.checks(checks)
+    if any(_enlarges_on(rulebook, seen, stack) for seen in checks):
+        stated = [lead for lead in stated if not rulebook[lead.finding.cause].placeholder]
     if any(map(stack.has, _UNSETTLED)):
         found += _from_pods(reader, evidence, stack)
         found += _from_background(reader, evidence, stack, [*stated, *found])
@@ -60,6 +62,12 @@ def diagnose(evidence: Evidence, rulebook: Rulebook = BUILT_IN) -> list[Finding]
     ]
     findings.sort(key=lambda finding: (not rulebook[finding.cause].goes_first, URGENCY[finding.severity]))
     return [replace(finding, since=stack.since) for finding in findings]
+
+
+def _enlarges_on(rulebook: Rulebook, seen: Observation, stack: Stack) -> bool:
+    """Whether a check repeats the object's message, and adds the log line that may name its cause."""
+    is_same = bool(stack.message) and seen.text.startswith(stack.message)
+    return is_same and seen.ok is False and rulebook[seen.cause].explained_by_log
 
 
 def _with_failure(

@@ -16,7 +16,13 @@ _GENERATED_FROM = {
 }
 _DOWNLOADED = r"\.terraform[/\\]modules[/\\]([\w.-]++)[/\\]"
 _MODULE_PATH = r"(?<![\w.])((?:module\.[\w-]++(?:\[[^\]]{0,200}+\])?\.)++)\w"
-_MODULE_MAY_CAUSE = ("cloud-value-rejected", "provider-bug", "provider-server-mismatch", "unrecognised")
+_MODULE_MAY_CAUSE = (
+    "cloud-value-rejected",
+    "provisioner-failed",
+    "provider-bug",
+    "provider-server-mismatch",
+    "unrecognised",
+)
 _UNEXPECTED = "Unsupported argument"
 _MANY_ARGUMENTS = 3
 

@@ -91,9 +91,8 @@ class Reader(Struct, frozen=True):
         cause = self.rulebook[seen.cause]
         severity = Severity.WARNING if seen.warning else cause.severity
         quoted = self.text(seen.quote, seen.subject, failed=seen.relays)
-        quoted = [
-            lead for lead in quoted if lead.weight > Weight.WRAPPER or (lead.diagnostic and cause.placeholder)
-        ]
+        least = Weight.WRAPPER if seen.relays else Weight.SYMPTOM
+        quoted = [lead for lead in quoted if lead.weight >= least or (lead.diagnostic and cause.placeholder)]
         if seen.relays and quoted:
             finding = replace(quoted[0].finding, severity=severity, summary=seen.text)
             return [replace(quoted[0], finding=finding, checked=True)]

@@ -23,7 +23,8 @@ _RECENT_DRIFT = timedelta(hours=1)
 _RECURRING = 3
 _END_THE_FIGHT = Step(
     "Something else sets what differs, or the provider never settles on it. Stop that writer, write the "
-    "value as the service returns it, or add it to ignore_changes.",
+    "value as the service returns it, or add it to ignore_changes. If everything is created each time, the "
+    "state is being lost: suspend the object, and check its backend.",
     "events",
 )
 _SIGNS = {"add": "+", "change": "~", "destroy": "-"}

@@ -225,6 +225,13 @@ def test_a_kill_is_set_against_a_very_short_timeout(site, timeout, told):
     assert ("hardly" in site.run("why", "db").out) == told
 
 
+def test_the_reason_leads_and_not_the_step_that_failed(site):
+    denied = "\nError: Failed to get configured named states: Error 403: Permission denied, forbidden\n"
+    error = packed(denied).replace("diff (i.e. plan) Terraform configuration", "select Terraform workspace")
+    site.put(workspace(error=error), *provider())
+    assert site.causes("db")[0] == "cloud-permission-denied"
+
+
 def test_no_backend_is_said_only_where_all_the_code_can_be_seen(site):
     site.load(CONFIGS["tf.m.upbound.io"], config(backend=None))
     site.put(workspace())

@@ -36,7 +36,7 @@ _MAY_BE_ERROR = re.compile(
     r"^(?:[EF]\d{4} |panic: |fatal error: |unknown flag|flag provided|exec /|standard_init_linux)"
     r'|"level": ?"error"|\tERROR\t'
 )
-_KLOG_HEAD = re.compile(r"^[EF]\d{4} [^\]]{0,100}+\] (?:\S++\.go:\d++: )?")
+_KLOG_HEAD = re.compile(r"^[EF]\d{4} [^\]]{0,100}+\] (?:\S{1,200}?\.go:\d++: )?")
 
 
 class RawEntry(Struct, gc=False):

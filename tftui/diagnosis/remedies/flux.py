@@ -454,6 +454,12 @@ REMEDIES = (
         ".terraform folder.",
         within="[kind flux]",
     ),
+    Remedy(
+        "credentials-missing",
+        "azure-identity-token: no such file | eks.amazonaws.com/serviceaccount/token: no such file",
+        "The workload identity token is not mounted. On Azure, give the Pod the label "
+        'azure.workload.identity/use: "true"; on EKS, annotate its ServiceAccount with the role.',
+    ),
     Tip(
         "credentials-missing",
         "identity not found | mic pod logs | managedidentityauthorizer",

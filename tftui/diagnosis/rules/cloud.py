@@ -167,7 +167,7 @@ CAUSES = (
                 cannot reuse a name that is still in use
                 exists and cannot be imported into the current release | has already been taken
                 is already taken | name * already in use | you already own it | duplicateloadbalancername
-                duplicatetargetgroupname | duplicatelistener | nameunavailable
+                duplicatetargetgroupname | duplicatelistener | nameunavailable | duplicate record
                 already scheduled for deletion | resource already managed by terraform | already been created
                 entity already | is already in use | already registered | is already used | uniqueness_error
                 not unique | must be unique among | domain name * is in use | was not idempotent

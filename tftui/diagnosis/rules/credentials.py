@@ -199,7 +199,7 @@ CAUSES = (
                 """
                 run 'az login' | no valid (unexpired) azure cli | log-in with 'az login'
                 authorization token from the azure cli | client id must be configured
-                must be configured when authenticating as | run az login
+                must be configured when authenticating as | run az login | log-in with az login
                 could not configure azurecli authorizer | azure cli authorization profile was not found
                 "az": executable file not found | defaultazurecredential | aadsts7000215 | aadsts700016
                 aadsts70021 | aadsts90002 | aadsts90013 | aadsts7000216 | aadsts7000218 | aadsts50034

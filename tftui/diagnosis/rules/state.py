@@ -426,13 +426,8 @@ CAUSES = (
                 failed to create the cloud backend client | failed to create the remote backend client
                 error saving the backend configuration | error asking for new state name
                 """),
-            Rule(
-                """
-                configuration: backend configuration changed | cannot select terraform workspace
-                cannot select tofu workspace
-                """,
-                Weight.SPECIFIC,
-            ),
+            Rule("configuration: backend configuration changed", Weight.SPECIFIC),
+            Rule("cannot select terraform workspace | cannot select tofu workspace"),
         ),
         Weight.WRAPPER,
         reasons=("BackendConfigurationFailed", "SelectWorkspaceFailed"),
