@@ -211,7 +211,7 @@ def test_a_deletion_that_hangs_without_an_error_is_told_of(site):
 
 @pytest.mark.parametrize(("synced", "found"), [(60, ["no-progress"]), (1, [])])
 def test_a_workspace_that_every_pass_creates_anew(site, synced, found):
-    annotations = {"crossplane.io/external-create-succeeded": ago(1)}
+    annotations = {PENDING: ago(2), "crossplane.io/external-create-succeeded": ago(1)}
     item = workspace(ready="False", synced={"lastTransitionTime": ago(synced)}, annotations=annotations)
     item["status"]["conditions"][0]["reason"] = "Creating"
     site.put(item, *provider())

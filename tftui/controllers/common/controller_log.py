@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 from msgspec import Struct
@@ -55,6 +56,9 @@ SubjectOf = Callable[[zap.ZapEntry], Ref | None]
 
 
 class ControllerLog:
+    recent_lines = TAIL // 2
+    """Of each replica, in a reading for evidence. Every context with a failure holds one."""
+
     def __init__(self, cluster: Cluster, installs: FindInstalls, subject_of: SubjectOf) -> None:
         self._cluster = cluster
         self._installs = installs
@@ -127,7 +131,7 @@ class ControllerLog:
         """What is being followed, else one reading that serves many objects for a few seconds."""
         if self.entries:
             return self.entries
-        return await self._readings.get("log", _READING_SECONDS, self.read)
+        return await self._readings.get("log", _READING_SECONDS, partial(self.read, tail=self.recent_lines))
 
     async def general_error(self, since: datetime) -> str:
         """The last error that names no object, such as a kind that cannot be listed."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tftui.controllers.common import zap
-from tftui.controllers.common.controller_log import ControllerLog, RawEntry, in_order
+from tftui.controllers.common.controller_log import TAIL, ControllerLog, RawEntry, in_order
 from tftui.controllers.common.fields import text_at
 from tftui.controllers.crossplane.kinds import FLAVOURS
 from tftui.controllers.crossplane.workspace import Workspace
@@ -39,6 +39,9 @@ class Command(NamedTuple):
 
 class ProviderLog(ControllerLog):
     """A command's record names neither a namespace nor a kind, so it goes to each Workspace of that name."""
+
+    recent_lines = TAIL
+    """Plans are read from it."""
 
     def about(self, ref: Ref, entries: Iterable[RawEntry]) -> list[LogLine]:
         lines: list[LogLine] = []

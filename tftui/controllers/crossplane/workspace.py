@@ -165,8 +165,8 @@ class Workspace:
 
     @property
     def is_created_again(self) -> bool:
-        """It had a first apply long after the last one went well, and is still not Available."""
-        created = parse_time(self.metadata.annotations.get(_CREATE_ENDS[0]))
+        """Another first apply began long after one went well, and it is still not Available."""
+        created = parse_time(self.metadata.annotations.get(CREATE_PENDING))
         is_creating = self.ready.reason == "Creating" and self.synced.status == "True"
         began = max(self.ready.since or EPOCH, self.synced.since or EPOCH)
         return is_creating and began > EPOCH and (created or EPOCH) - began > _ONE_CREATE
