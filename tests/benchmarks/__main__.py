@@ -28,17 +28,18 @@ ON_A_CLUSTER = {
         floods.long_line,
         floods.open_plan,
         growth.requests,
-        growth.soak,
         growth.scale,
         clusters.clusters,
     )
 }
 MODULES = ("plans", "plan_groups", "crossplane", "explain", "redaction", "bundles", "cluster_access")
 """Each has its own `main()`."""
+LAST = {"soak": growth.soak}
+"""It takes half an hour, and any other miss should show before that."""
 
 
 def main():
-    known = [*ON_A_CLUSTER, *MODULES]
+    known = [*ON_A_CLUSTER, *MODULES, *LAST]
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}; default: all")
     parser.add_argument("--quick", action="store_true", help="fewer and shorter rounds")
@@ -61,15 +62,20 @@ def main():
             if arguments.save:
                 report.save(name)
 
-    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.2f}, Python {sys.version.split()[0]}")
-    if chosen := list(filter(ON_A_CLUSTER.__contains__, names)):
+    def run_on_a_cluster(benchmarks):
+        if not (chosen := list(filter(benchmarks.__contains__, names))):
+            return
         with tempfile.TemporaryDirectory() as scratch, running_cluster(Path(scratch, "cluster")) as cluster:
-            print(f"Each object is {cluster.object_size():,} bytes")
+            print(f"Each object is {cluster.object_size():,} bytes", flush=True)
             rig = Rig(cluster, Path(scratch), report, arguments.quick)
             for name in chosen:
-                run(name, ON_A_CLUSTER[name], rig)
+                run(name, benchmarks[name], rig)
+
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.2f}, Python {sys.version.split()[0]}")
+    run_on_a_cluster(ON_A_CLUSTER)
     for name in filter(MODULES.__contains__, names):
         run(name, _in_own_process, name, report)
+    run_on_a_cluster(LAST)
     report.exit()
 
 

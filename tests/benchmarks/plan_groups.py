@@ -108,6 +108,16 @@ def group(tftui, count):
     assert [len(each["objects"]) for each in found["groups"]] == [count // 100, count - count // 100], found
 
 
+def _keys_while_grouping(tftui):
+    with tftui.open() as terminal:
+        terminal.when(lambda screen: tftui.has_all(screen, SCALE * PLANS), "all objects")
+        terminal.press(":")
+        terminal.when_shown("tab completes")
+        delays = terminal.delays(type_keys(terminal, 3))
+        assert "the same" not in terminal.screen.text, "the plans were grouped before the last key"
+    return delays
+
+
 def main():
     report = Report()
     with (
@@ -118,27 +128,25 @@ def main():
         entries, tftui = real_plan(folder), Tftui(folder, cluster.kubeconfig())
         for number in range(SHOWN):
             (folder / f"{number}.tfplan").write_bytes(plan_of(number, entries))
+        (folder / "large").mkdir()
         cluster.let_wait(range(PLANS), entries)
         theirs, small = timed(
             lambda: [tofu(folder, "show", f"{number}.tfplan") for number in range(SHOWN)],
             lambda: group(tftui, PLANS),
         )
-        cluster.let_wait(range(PLANS, SCALE * PLANS), entries)
-        [large] = timed(lambda: group(tftui, SCALE * PLANS), rounds=3)
-        with tftui.open() as terminal:
-            terminal.when(lambda screen: tftui.has_all(screen, SCALE * PLANS), "all objects")
-            terminal.press(":")
-            terminal.when_shown("tab completes")
-            delays = terminal.delays(type_keys(terminal, 3))
-            assert "the same" not in terminal.screen.text, "the plans were grouped before the last key"
+        with closing(WaitingCluster(folder / "large" / "cluster")) as larger:
+            larger.let_wait(range(SCALE * PLANS), entries)
+            on_larger = Tftui(folder / "large", larger.kubeconfig())
+            few, many = timed(lambda: group(tftui, PLANS), lambda: group(on_larger, SCALE * PLANS), rounds=3)
+            delays = _keys_while_grouping(on_larger)
     report.section(
         f"plans on {PLANS} binary plans of {CHANGES} changes, against {SHOWN} tofu show calls", theirs="tofu"
     )
     report.ratio("Wall, s", small[0], theirs[0], 1)
     report.ratio("CPU, s", small[1], theirs[1])
     report.section("Ten times as many", f"{SCALE * PLANS:,}", str(PLANS))
-    report.ratio("Wall, s", large[0], small[0], MOST_GROWTH)
-    report.ratio("CPU, s", large[1], small[1], MOST_GROWTH)
+    report.ratio("Wall, s", many[0], few[0], MOST_GROWTH)
+    report.ratio("CPU, s", many[1], few[1], MOST_GROWTH)
     report.section(f"The console, while it groups {SCALE * PLANS:,}")
     report.figure("Key, median, ms", median(delays), MOST_KEY_MILLISECONDS)
     report.figure("Key, 95th percentile, ms", p95(delays))
