@@ -160,6 +160,11 @@ class Console(App[None]):
             return self.screen is self.main and not self._keys.uses(self.COMMAND_PALETTE_BINDING)
         return True
 
+    def action_command_palette(self) -> None:
+        from tftui.ui.compat.palette import Palette
+
+        self.push_screen(Palette(id="--command-palette"))
+
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for command in self.main.dispatcher.available():
             about = f"{command.help.replace('`', '')} ({self._keys.key(command.name)})"
