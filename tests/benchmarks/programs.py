@@ -87,10 +87,13 @@ class Tftui(Program):
         return [sys.executable, "-m", "tftui"]
 
     def settle(self, terminal):
-        """It reads the evidence of unexplained failures once, a few objects at a time."""
-        for _ in range(10):
-            if terminal.cpu_percent(lambda: time.sleep(_SETTLING_SECONDS)) < 3:
+        """It reads the evidence of unexplained failures once, a few objects at a time, with pauses between."""
+        was_quiet = False
+        for _ in range(12):
+            is_quiet = terminal.cpu_percent(lambda: time.sleep(_SETTLING_SECONDS)) < 3
+            if was_quiet and is_quiet:
                 return
+            was_quiet = is_quiet
 
     def has_all(self, screen, count):
         return re.search(rf"\b({count}|{count:,}) objects", screen.text_lines[1])
