@@ -87,7 +87,7 @@ class Tftui(Program):
         return [sys.executable, "-m", "tftui"]
 
     def settle(self, terminal):
-        """It reads the evidence of unexplained failures once, a few objects at a time, with pauses between."""
+        """It reads the evidence of unexplained failures once, a few at a time, with pauses between."""
         was_quiet = False
         for _ in range(12):
             is_quiet = terminal.cpu_percent(lambda: time.sleep(_SETTLING_SECONDS)) < 3
