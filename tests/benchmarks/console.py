@@ -99,7 +99,10 @@ def _busy(rig, program, count):
 
 
 def _answers(rig, program, count):
+    """Just after a spell of updates, so that any backlog from it counts."""
     with rig.loaded(program, count) as terminal:
+        rig.cluster.churn(4 if rig.quick else 10)
+        time.sleep(1)
         program.show_table(terminal)
         terminal.press("g")
         time.sleep(1)

@@ -69,16 +69,16 @@ def plan_of(number, entries):
 
 
 class WaitingCluster(Cluster):
-    def let_wait(self, numbers, entries):
-        self.populate(numbers.stop)
+    def let_wait(self, count, entries):
+        self.populate(count)
         self._template["spec"] = {
             key: it for key, it in self._template["spec"].items() if key != "approvePlan"
         }
         waiting = objects.status(
             "Unknown", "TerraformPlannedWithChanges", "Plan generated", plan={"pending": objects.PLAN_ID}
         )
-        self._commit_and_await([self._put(number, waiting) for number in range(numbers.stop)], waiting)
-        for number in numbers:
+        self._commit_and_await([self._put(number, waiting) for number in range(count)], waiting)
+        for number in range(count):
             name, namespace = name_of(number), namespace_of(number)
             metadata = {
                 "namespace": namespace,
@@ -129,13 +129,13 @@ def main():
         for number in range(SHOWN):
             (folder / f"{number}.tfplan").write_bytes(plan_of(number, entries))
         (folder / "large").mkdir()
-        cluster.let_wait(range(PLANS), entries)
+        cluster.let_wait(PLANS, entries)
         theirs, small = timed(
             lambda: [tofu(folder, "show", f"{number}.tfplan") for number in range(SHOWN)],
             lambda: group(tftui, PLANS),
         )
         with closing(WaitingCluster(folder / "large" / "cluster")) as larger:
-            larger.let_wait(range(SCALE * PLANS), entries)
+            larger.let_wait(SCALE * PLANS, entries)
             on_larger = Tftui(folder / "large", larger.kubeconfig())
             few, many = timed(lambda: group(tftui, PLANS), lambda: group(on_larger, SCALE * PLANS), rounds=3)
             delays = _keys_while_grouping(on_larger)
