@@ -4,6 +4,9 @@ import pytest
 
 from tests.diagnosis.test_advice import error
 from tests.support.diagnosis import explained
+from tftui.diagnosis.reader import Reader
+from tftui.diagnosis.rulebook import BUILT_IN
+from tftui.model.stack import Observation
 
 FLUX = "error running Init: rpc error: code = Internal desc = "
 REMOTE = "connect failed: cannot get remote Terraform module: "
@@ -137,6 +140,25 @@ def test_a_provisioners_own_output_explains_its_error(output, words):
     failure = 'Error: Error running command \'a\'\n\n  on a.tf line 1, in resource "a_b" "c":'
     top = explained(f"{output}\n\n{failure}")[0]
     assert (top.cause, top.next[0].text.startswith(words)) == ("provisioner-failed", True)
+
+
+@pytest.mark.parametrize(("place", "is_blamed"), [(IN_MODULE, True), ("\n\n  on main.tf line 3:", False)])
+def test_a_provisioner_in_a_downloaded_module_points_to_that_module(place, is_blamed):
+    top = explained(f"Error: local-exec provisioner error{place}")[0]
+    assert any("downloaded module shop" in step.text for step in top.next) is is_blamed
+
+
+def test_a_key_vault_names_the_right_to_add():
+    said = "403 Forbidden: The user does not have secrets list permission on key vault 'till'"
+    step = explained(error(said, "azurerm_key_vault_secret"))[0].next[0]
+    assert step.text.startswith("Add list to the identity's permissions for secrets")
+
+
+def test_an_agent_whose_token_is_lost_needs_a_new_entry():
+    said = "couldn't find key first in Secret team/till-agent-pool"
+    seen = Observation("Pod", False, "The agent cannot start", "runner-crashed", said)
+    steps = [step.text for lead in Reader(BUILT_IN).checks([seen]) for step in lead.finding.next]
+    assert "spec.agentTokens" in steps[0]
 
 
 def test_an_error_that_names_its_value_is_not_sent_to_the_debug_log():

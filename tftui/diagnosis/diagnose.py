@@ -12,13 +12,7 @@ from tftui.diagnosis.match.ranking import Lead, corroborate, rank
 from tftui.diagnosis.reader import Reader
 from tftui.diagnosis.rulebook import BUILT_IN, Rulebook
 from tftui.diagnosis.rules.controller_phrases import LOCK_ID
-from tftui.diagnosis.status import (
-    recurring_drift,
-    status_finding,
-    status_quote,
-    status_source,
-    waiting_findings,
-)
+from tftui.diagnosis.status import status_finding, status_quote, status_source, waiting_findings
 from tftui.model.evidence import Evidence, Lock
 from tftui.model.finding import Finding, Severity
 from tftui.model.pods import pod_trouble
@@ -37,7 +31,7 @@ def diagnose(evidence: Evidence, rulebook: Rulebook = BUILT_IN) -> list[Finding]
             lead.finding for lead in _ranked(rulebook, [], Reader(rulebook).checks(evidence.observations))
         ]
     if stack.phase is Phase.READY and not (stack.flags or stack.observations or evidence.observations):
-        return list(recurring_drift(rulebook, evidence, stack))
+        return []
     reader = Reader(rulebook, stack.ref, evidence.inputs.providers if evidence.inputs else {})
     checks = (*stack.observations, *evidence.observations, *overdue_run(evidence, stack))
     stated, found = _stated(reader, evidence, stack), reader.checks(checks)

@@ -70,10 +70,10 @@ def waiting_findings(rulebook: Rulebook, evidence: Evidence, stack: Stack) -> It
     if stack.has(Phase.SUSPENDED):
         yield _suspended(rulebook["suspended"], stack, evidence.events)
     if stack.phase is Phase.READY:
-        yield from recurring_drift(rulebook, evidence, stack)
+        yield from _recurring_drift(rulebook, evidence, stack)
 
 
-def recurring_drift(rulebook: Rulebook, evidence: Evidence, stack: Stack) -> Iterator[Finding]:
+def _recurring_drift(rulebook: Rulebook, evidence: Evidence, stack: Stack) -> Iterator[Finding]:
     """An object that applies by itself is Ready again after each drift, however often that comes back."""
     recent = [event for event in evidence.events if evidence.now - (event.time or EPOCH) < _RECENT_DRIFT]
     drifts = [event for event in recent if event.reason == "DriftDetected"]

@@ -64,6 +64,8 @@ ANY_ERROR = "*"
 """In `Observation.bears_on`."""
 ARMED_CAUSES = ("approval-armed", "force-unlock-armed")
 """The causes behind `Flag.ARMED`, which can hold in any phase."""
+_NAMED_FOR_TROUBLE = ("Stalled", "Locked", "Failed", "Degraded")
+"""A condition whose type ends in one of these is good when it is False."""
 
 
 class Condition(Struct, frozen=True, gc=False):
@@ -76,7 +78,7 @@ class Condition(Struct, frozen=True, gc=False):
 
     @property
     def is_trouble(self) -> bool:
-        return self.status == ("True" if self.type in ("Stalled", "StateLocked") else "False")
+        return self.status == ("True" if self.type.endswith(_NAMED_FOR_TROUBLE) else "False")
 
 
 class Setback(Struct, frozen=True):

@@ -157,6 +157,14 @@ async def test_a_404_in_the_log_is_explained_by_the_token_test(site):
     assert "hcp-entitlement-missing" in await causes(site, "new")
 
 
+async def test_a_404_for_a_modules_workspace_says_which_name_is_meant(site):
+    site.add(MODULE, "new", {"workspace": {"name": "till"}})
+    site.log_pass(MODULE, "new", "resource not found")
+    adapter = await site.open()
+    steps = [step for seen in await adapter.examine(await site.stack("new")) for step in seen.next]
+    assert any("spec.workspace.name is the name in HCP Terraform" in step for step in steps)
+
+
 async def test_a_personal_token_that_works_does_not_clear_the_operators(site):
     adapter = await site.open({"TFE_TOKEN": TOKEN}, address=ADDRESS)
     assert await causes(site, "agents") == ["hcp-unauthorized"]

@@ -28,6 +28,8 @@ from tftui.text.times import EPOCH
 TAIL = 20_000
 """Lines asked of each replica at the start."""
 KEPT_ENTRIES = 40_000
+LOST_RACE = "the object has been modified"
+"""In an error that only means another write came first. The controller tries again."""
 _RETRY_SECONDS = 10
 _READING_SECONDS = 10
 _CATCH_UP_POLLS = 20

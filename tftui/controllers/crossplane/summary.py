@@ -103,7 +103,7 @@ def _facts(workspace: Workspace, held: Held | None) -> Iterator[tuple[Phase, _Ac
     if error := workspace.error:
         phase = Phase.LOCKED if is_lock_error(error) else Phase.FAILED
         yield phase, _Account(synced.reason, error, _SYNCED, synced.since)
-    elif workspace.is_created_again and not workspace.is_deleting:
+    elif workspace.is_created_again:
         yield Phase.FAILED, _Account("NoProgress", _CREATED_AGAIN, "annotations", workspace.ready.since)
     elif held and not held.holding.is_run:
         # Plans run without the lock, so nothing else shows this until the next apply.
@@ -154,7 +154,7 @@ def _observations(workspace: Workspace, backend: Backend, held: Held | None) -> 
     if backend.type == "local" and workspace.applies:
         text = f"Neither its module nor {workspace.config} has a backend: the state dies with the Pod"
         yield Observation("backend", False, text, "state-not-kept")
-    if workspace.is_created_again and not workspace.is_deleting:
+    if workspace.is_created_again:
         step = (
             "The provider finds nothing in its state after an apply. See that the backend keeps the state: "
             "if not, each pass makes new resources. For a module with no resources, upgrade the provider."

@@ -167,7 +167,9 @@ class Workspace:
     def is_created_again(self) -> bool:
         """Another first apply began long after one went well, and it is still not Available."""
         created = parse_time(self.metadata.annotations.get(CREATE_PENDING))
-        is_creating = self.ready.reason == "Creating" and self.synced.status == "True"
+        is_creating = (
+            self.ready.reason == "Creating" and self.synced.status == "True" and not self.is_deleting
+        )
         began = max(self.ready.since or EPOCH, self.synced.since or EPOCH)
         return is_creating and began > EPOCH and (created or EPOCH) - began > _ONE_CREATE
 

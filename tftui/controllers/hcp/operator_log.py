@@ -5,6 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct, structs
 
+from tftui.controllers.common.controller_log import LOST_RACE
 from tftui.controllers.common.zap import ZapEntry
 from tftui.controllers.hcp import kinds
 from tftui.controllers.hcp.objects import SecretKey, Tracked
@@ -17,7 +18,7 @@ UNAUTHORIZED = "hcp-unauthorized"
 DELETION_BLOCKED = "deletion-blocked"
 SPEC_INVALID = "SpecValidation"
 
-_HARMLESS = ("the object has been modified", "Failed to parse TFE version")
+_HARMLESS = (LOST_RACE, "Failed to parse TFE version")
 _VERDICT_TITLES = (" Controller", "Spec Validation")
 _FRAMEWORK_TITLES = ("Reconciler error", "Observed a panic")
 _GOOD_ENDINGS = (

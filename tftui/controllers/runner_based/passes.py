@@ -5,13 +5,13 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from tftui.controllers.common.controller_log import LOST_RACE
 from tftui.model.evidence import LogLine
 from tftui.text.times import EPOCH
 
 SKIPPING = "Skipping reconciliation"
 COMPLETED = "Reconciliation completed"
 _STARTED = "Started Generation"
-_LOST_RACE = "the object has been modified"
 
 
 class Pass(Struct, frozen=True):
@@ -33,7 +33,7 @@ def last_pass(lines: Sequence[LogLine], since: datetime | None) -> Pass:
             last = before
         elif COMPLETED in line.text:
             last = Pass(line.time, last.error, completed=True)
-        elif line.text.startswith("ERROR") and _LOST_RACE not in line.text:
+        elif line.text.startswith("ERROR") and LOST_RACE not in line.text:
             last = Pass(line.time, error_in(line.text))
     return last
 

@@ -1,5 +1,6 @@
 """Checks of what a runner needs before it can start."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from datetime import datetime
@@ -82,13 +83,9 @@ def binds(binding: Document, namespace: str, account: str) -> bool:
 
 @checked("quota")
 async def quota(lookups: Lookups, namespace: str) -> list[Observation]:
-    full = [
-        f"{name} ({limit}) in ResourceQuota {namespace}/{dig(item, 'metadata', 'name')}"
-        for item in await lookups.documents(Query(RESOURCE_QUOTAS, namespace))
-        for name, limit in dig(item, "status", "hard", default={}).items()
-        if name.rpartition(".")[2] in ("pods", "count/pods", "cpu", "memory")
-        and parse_quantity(dig(item, "status", "used", name, default="0")) >= parse_quantity(limit)
-    ]
+    quotas = await lookups.documents(Query(RESOURCE_QUOTAS, namespace))
+    # The first quantity imports a large library, which would hold up the keys.
+    full = await asyncio.to_thread(_used_up, quotas, namespace) if quotas else []
     return [
         Observation(
             f"quota in {namespace}",
@@ -97,6 +94,16 @@ async def quota(lookups: Lookups, namespace: str) -> list[Observation]:
             "runner-quota-exhausted",
         )
         for text in full
+    ]
+
+
+def _used_up(quotas: Sequence[Document], namespace: str) -> list[str]:
+    return [
+        f"{name} ({limit}) in ResourceQuota {namespace}/{dig(item, 'metadata', 'name')}"
+        for item in quotas
+        for name, limit in dig(item, "status", "hard", default={}).items()
+        if name.rpartition(".")[2] in ("pods", "count/pods", "cpu", "memory")
+        and parse_quantity(dig(item, "status", "used", name, default="0")) >= parse_quantity(limit)
     ]
 
 
