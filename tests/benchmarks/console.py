@@ -28,10 +28,12 @@ MOST_IDLE_BYTES = 2000
 
 
 def launch(rig):
+    # A shared host can slow one half-second start by half, so the median needs many.
+    starts = 2 if rig.quick else 15
     for count, compare in _fleets(rig, "Launch"):
         programs = (rig.tftui, rig.k9s)
         # The first round only warms caches.
-        rounds = [[_launch(program, count) for program in programs] for _ in range(rig.rounds + 1)][1:]
+        rounds = [[_launch(program, count) for program in programs] for _ in range(starts + 1)][1:]
         for name in rounds[0][0]:
             compare(name, *(median(each[side][name] for each in rounds) for side in (0, 1)))
 
