@@ -47,6 +47,25 @@ async def test_a_move_is_painted_without_a_frame_and_sends_only_its_rows(sent, m
         assert [y for y, line in enumerate(lines_after(sent)) if line] == [row, row + 1]
 
 
+async def test_a_move_does_not_wait_for_the_frame_of_a_pending_layout(sent):
+    async with demo(WIDE, pace=3600, view="objects") as seat:
+        main = seat.app.main
+        row = next(y for y, line in enumerate(seat.lines) if "▶" in line[:2])
+        main._update_timer.stop()
+        main._layout_required = True
+        seat.app.keyboard.take(Key("j", "j"))
+        await seat.app.keyboard.idle()
+        assert "▶" in lines_after(sent)[row + 1][:2]
+
+
+async def test_a_list_that_has_no_size_yet_claims_no_rows_in_sight():
+    async with demo(WIDE, pace=3600, view="objects") as seat:
+        lists = seat.app.main.lists
+        lists.show("causes")
+        assert len(lists.causes.keys) > 1
+        assert "rows 1-1 " not in f"{lists.border_title} ".replace("[", " ")
+
+
 async def test_a_key_does_not_overtake_a_click():
     async with demo(WIDE, pace=3600, view="objects") as seat:
         table = seat.app.main.lists.objects

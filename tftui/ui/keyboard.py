@@ -85,6 +85,8 @@ class Keyboard:
         app = self._app
         if isinstance(screen, PartialRepaintScreen) and screen is app.screen and not event.is_forwarded:
             # The screen moved the cursor as it got the key, so nothing is left to wait for.
+            if not self.has_keys:
+                screen.paint_pending_layout()
             return
         if app.focused and _is_text_for(app.focused, event):
             # A letter moves no focus, so the next key can queue behind it.

@@ -15,7 +15,7 @@ _LONGEST_CACHED_WORD = 100
 _SHORTEST_STUMP = 11
 # In characters of text. For the first few messages, trying every phrase is quicker than filing them.
 _COST_OF_A_SCAN = 100
-_WORTH_FILING = 1200
+_WORTH_FILING = 3000
 _LETTERS_ONLY = bytes(byte if chr(byte).islower() else ord(" ") for byte in range(256))
 
 

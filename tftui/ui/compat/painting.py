@@ -84,6 +84,11 @@ class PartialRepaintScreen(Screen[None]):
             self._compositor.update_widgets(waiting)
             super()._compositor_refresh()
 
+    def paint_pending_layout(self) -> None:
+        """`paint_focused` can show nothing while a layout is due, so do not leave that to the next frame."""
+        if self._layout_required:
+            self._on_timer_update()
+
     def paint_focused(self) -> None:
         """Show what a key did, ahead of the next frame and of all else that waits for it."""
         widget = self.focused

@@ -111,6 +111,8 @@ class Overview(Container):
             self.objects.select(selected.located)
         # The other list's cursor need not move to be on another object.
         self.active.post_message(self.active.Moved())
+        # Only then does it know how many of its rows are in sight.
+        self.call_after_refresh(self.draw_edges)
 
     def open_cause(self) -> bool:
         """Show the objects of the selected cause. False if it has only one."""

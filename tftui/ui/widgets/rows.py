@@ -76,7 +76,8 @@ class Rows(CachedStyle, Generic[K], can_focus=True):
     @property
     def position(self) -> str:
         """The rows in sight, if some are not. Unlike the cursor's place, it changes only when all rows do."""
-        return f"rows {self._top + 1}-{self._top + self._window}" if len(self.keys) > self._window else ""
+        is_cut = self.size.height and len(self.keys) > self._window
+        return f"rows {self._top + 1}-{self._top + self._window}" if is_cut else ""
 
     def set_keys(self, keys: Sequence[K], *, hold: bool, heir: K | None = None) -> None:
         """With `hold`, or once it was moved, the cursor stays on its key, or on the `heir` of that."""
