@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from unittest import mock
 
 from textual import events
+from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
 from tests.support.waiting import TIMEOUT
@@ -38,6 +39,8 @@ class Seat:
 
     @property
     def lines(self):
+        # Without this, a look ahead of the frame would leave a blank in the cache behind a dialog.
+        visible_screen_stack.set(self.app._background_screens)
         return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
 
     @property

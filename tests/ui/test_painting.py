@@ -89,3 +89,11 @@ async def test_a_change_that_waits_for_its_frame_is_not_lost_to_a_key(sent):
         main.lists.objects.refresh()
         main.paint_focused()
         await seat.until(lambda: "between two frames" in "".join(lines_after(sent)), "the change", 5)
+
+
+async def test_a_look_ahead_of_the_frame_shows_what_is_behind_a_dialog():
+    async with demo(WIDE, pace=3600) as seat:
+        await seat.press("s")
+        await seat.sees("Suspend ", "y confirm")
+        seat.app.screen.refresh()
+        assert "objects:" in seat.text
