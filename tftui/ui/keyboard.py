@@ -83,7 +83,7 @@ class Keyboard:
     async def _await_effects(self, event: events.Key | events.Paste, screen: Screen[object]) -> None:
         """No longer than the next key needs: during a flood, each turn of the event loop takes a while."""
         app = self._app
-        if isinstance(screen, PartialRepaintScreen) and screen is app.screen and not event.is_forwarded:
+        if screen is app.screen and isinstance(screen, PartialRepaintScreen) and not event.is_forwarded:
             # The screen moved the cursor as it got the key, so nothing is left to wait for.
             if not self.has_keys:
                 screen.paint_pending_layout()
